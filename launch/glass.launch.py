@@ -1,0 +1,62 @@
+"""Starts a detector for each camera, and one mapper."""
+
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+# An argument that is left empty leaves the node's default, or `params_file`, in force.
+ARGUMENTS = {
+    "image": "The camera's topic, or several with commas between. Found if there is just one.",
+    "camera_info": "The calibration's topic. Found by the image's frame_id.",
+    "model": "A shipped model's name, or a weights file.",
+    "backend": "auto, tensorrt, torch_tensorrt, torch or onnxruntime.",
+    "namespace": "The robot's namespace, which also holds its tf topics.",
+    "params_file": "A YAML file of parameters for the nodes.",
+    "use_sim_time": "true to follow /clock.",
+}
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    if given["params_file"] and not Path(given["params_file"]).is_file():
+        raise FileNotFoundError(f"params_file {given['params_file']} does not exist")
+    shared: list[Any] = [given["params_file"]] if given["params_file"] else []
+    if given["use_sim_time"]:
+        shared.append({"use_sim_time": given["use_sim_time"].lower() in ("true", "1")})
+
+    def node(kind: str, suffix: str, settings: dict[str, Any], topics: dict[str, str]) -> Node:
+        return Node(
+            package="glass_detector",
+            executable=kind,
+            name=kind + suffix,
+            namespace=given["namespace"],
+            parameters=[*shared, settings],
+            remappings=[(name, topic) for name, topic in topics.items() if topic],
+            output="screen",
+        )
+
+    images = [topic.strip(" '\"") for topic in given["image"].strip("[]").split(",")]
+    model = {
+        key: ParameterValue(given[key], value_type=str)
+        for key in ("model", "backend")
+        if given[key]
+    }
+    detectors = [
+        node("detector_node", f"_{index + 1}" if index else "", model, {"image": image})
+        for index, image in enumerate(images)
+    ]
+    lens = {"rectified": True} if all("image_rect" in image for image in images) else {}
+    topics = {"camera_info": given["camera_info"], "/tf": "tf", "/tf_static": "tf_static"}
+    return [*detectors, node("mapper_node", "", lens, topics)]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])

@@ -1,0 +1,1 @@
+"""RAFT and MVGD-Net. Tensors are (batch, channels, height, width) unless noted."""

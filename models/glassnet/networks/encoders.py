@@ -1,0 +1,111 @@
+"""Pictures to feature pyramids, on timm's models. Pictures are RGB in 0-1."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from safetensors import SafetensorError
+from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from timm.models.vision_transformer import Block
+from torch import Tensor, nn
+
+from glassnet.config import BackboneConfig, FrozenViTConfig
+from glassnet.errors import GlassError
+from glassnet.networks.blocks import Pyramid, conv_block, rescale, to_maps, to_tokens
+
+ENCODER_FOLDER_VARIABLE = "GLASS_DETECTOR_ENCODERS"
+
+
+def _create(name: str, pretrained: bool, **options: Any) -> Any:
+    if pretrained and (folder := os.environ.get(ENCODER_FOLDER_VARIABLE)):
+        options["pretrained_cfg_overlay"] = {"file": str(Path(folder) / f"{name}.safetensors")}
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options)
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise GlassError(
+            f"cannot load the encoder {name} from huggingface.co or ${ENCODER_FOLDER_VARIABLE}: "
+            f"{str(error).splitlines()[0]}"
+        ) from error
+
+
+class Normalise(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.tensor(IMAGENET_DEFAULT_MEAN)[:, None, None], persistent=False)
+        self.std = nn.Buffer(torch.tensor(IMAGENET_DEFAULT_STD)[:, None, None], persistent=False)
+
+    def forward(self, image: Tensor) -> Tensor:
+        return (image - self.mean) / self.std
+
+
+class Backbone(nn.Module):
+    """A hierarchical model, trained with the rest."""
+
+    def __init__(self, config: BackboneConfig, pretrained: bool) -> None:
+        super().__init__()
+        self.normalise = Normalise()
+        # timm names a set of weights after a dot; a bare architecture starts from scratch.
+        self.has_weights = "." in config.name
+        pretrained = pretrained and self.has_weights
+        self.body = _create(config.name, pretrained, features_only=True, **config.options)
+        self.channels: list[int] = self.body.feature_info.channels()
+        self.channels_last = getattr(self.body, "output_fmt", None) == "NHWC"
+
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return list(self.body.parameters()) if self.has_weights else []
+
+    def frozen_features(self, image: Tensor) -> Tensor:
+        """Nothing is frozen, so training caches a placeholder."""
+        return image.new_zeros(len(image), 1, 1, 1)
+
+    def forward(self, image: Tensor, frozen: Tensor | None = None) -> Pyramid:
+        levels = self.body(self.normalise(image))
+        return [maps.permute(0, 3, 1, 2) if self.channels_last else maps for maps in levels]
+
+
+class ViTPyramid(nn.Module):
+    """A frozen ViT says what is there; a light convolutional stem says where its edges are."""
+
+    def __init__(self, config: FrozenViTConfig, pretrained: bool) -> None:
+        super().__init__()
+        self.config, self.channels = config, list(config.channels)
+        self.normalise = Normalise()
+        self.frozen = _create(config.name, pretrained, img_size=config.size[::-1])
+        self.frozen.requires_grad_(False)
+        neck, (fine, middle, token, coarse) = config.neck_channels, config.channels
+        self.dropout = nn.Dropout2d(0.15)
+        self.project = nn.Linear(len(config.taps) * self.frozen.embed_dim, neck)
+        self.position = nn.Conv2d(neck, neck, 3, padding=1, groups=neck)
+        blocks = [
+            Block(neck, max(1, neck // 64), mlp_ratio=2, init_values=0.3, drop_path=0.1)
+            for _ in range(config.neck_blocks)
+        ]
+        self.neck = nn.Sequential(*blocks, nn.LayerNorm(neck))
+        self.stem = nn.Sequential(conv_block(3, fine // 2, 2), conv_block(fine // 2, fine, 2))
+        self.stem_down = conv_block(fine, middle, 2)
+        self.to_fine = nn.Conv2d(middle, fine, 1)
+        self.to_middle = nn.Sequential(nn.Conv2d(neck, 4 * middle, 1), nn.PixelShuffle(2))
+        self.to_token = nn.Conv2d(neck, token, 1)
+        self.to_coarse = conv_block(neck, coarse, 2)
+
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return list(self.frozen.parameters())
+
+    def frozen_features(self, image: Tensor) -> Tensor:
+        """The ViT's tapped layers, stacked. Training caches them."""
+        image = self.normalise(rescale(image, self.config.size[::-1]))
+        taps = self.frozen.forward_intermediates(
+            image, list(self.config.taps), norm=True, output_fmt="NLC", intermediates_only=True
+        )
+        return torch.cat(taps, dim=2).unflatten(1, self.frozen.patch_embed.grid_size).movedim(3, 1)
+
+    def forward(self, image: Tensor, frozen: Tensor | None = None) -> Pyramid:
+        frozen = self.frozen_features(image) if frozen is None else frozen
+        grid = to_maps(self.project(to_tokens(self.dropout(frozen))), frozen)
+        grid = to_maps(self.neck(to_tokens(grid + self.position(grid))), grid)
+        edges = self.stem(self.normalise(image))
+        middle = self.stem_down(edges) + self.to_middle(grid)
+        fine = edges + rescale(self.to_fine(middle), edges.shape[2:])
+        return [fine, middle, self.to_token(grid), self.to_coarse(grid)]

@@ -1,0 +1,57 @@
+"""Finds, reads, writes and resizes pictures."""
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from glassnet.errors import GlassError
+
+Image = NDArray[np.uint8]
+SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+def list_pictures(folder: Path) -> list[Path]:
+    """The pictures in `folder`, with frame 9 before frame 10."""
+
+    def order(path: Path) -> list[str | int]:
+        pieces = re.split(r"(\d+)", path.name)
+        return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
+
+    paths = (path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES)
+    return sorted(paths, key=order)
+
+
+def decode_picture(data: NDArray[np.uint8], name: object, upright: bool = True) -> Image:
+    """Any common format and depth as 8-bit RGB, turned by its EXIF tag when `upright`."""
+    flags = cv2.IMREAD_COLOR | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    try:
+        bgr = cv2.imdecode(data, flags)
+    except cv2.error:  # empty, or over OpenCV's size limit
+        bgr = None
+    if bgr is None:
+        raise GlassError(f"{name} is not a readable picture")
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+
+
+def read_picture(path: Path) -> Image:
+    return decode_picture(np.fromfile(path, np.uint8), path)
+
+
+def write_picture(path: Path, image: Image) -> None:
+    """Write a grey or an RGB picture, in the format that the suffix names."""
+    stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix, stored)[1].tobytes())
+
+
+def resize(image: Image, size: tuple[int, int]) -> Image:
+    """Resize to (width, height) without aliasing, at a fraction of `INTER_AREA`'s cost."""
+    while True:
+        height, width = image.shape[:2]
+        halved = (max(width // 2, size[0]), max(height // 2, size[1]))
+        image = np.asarray(cv2.resize(image, halved, interpolation=cv2.INTER_LINEAR))
+        if halved == size:
+            return image

@@ -1,0 +1,76 @@
+"""The streaming detector: one frame in, one mask out."""
+
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from glassnet.errors import GlassError
+from glassnet.pictures import Image, resize
+from glassnet.runtime.backends import open_backend
+from glassnet.runtime.history import History
+from glassnet.weights import DEFAULT_MODEL, Weights
+
+DEFAULT_THRESHOLD = 0.5
+
+
+class Detection:
+    """One frame's result, at the frame's size."""
+
+    def __init__(
+        self, logits: NDArray[np.float32], size: tuple[int, int], threshold: float
+    ) -> None:
+        self._logits = cv2.resize(logits, size, interpolation=cv2.INTER_LINEAR)
+        cut = float(np.log(threshold / (1 - threshold)))
+        self.mask: Image = (self._logits > cut).view(np.uint8) * np.uint8(255)
+
+    @cached_property
+    def confidence(self) -> NDArray[np.float32]:
+        """The probability of glass, from 0 to 1."""
+        return np.asarray(0.5 + 0.5 * np.tanh(0.5 * self._logits), dtype=np.float32)
+
+
+class Detector:
+    """Finds glass in one camera's frames. Make it on the thread that will call it.
+
+    `model` is a shipped model's name or a weights file. `threads` limits the CPU engine,
+    and 0 means every core.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        backend: str = "auto",
+        threshold: float = DEFAULT_THRESHOLD,
+        threads: int = 0,
+    ) -> None:
+        if not 0 < threshold < 1:
+            raise GlassError(f"threshold is {threshold}, but must lie between 0 and 1")
+        self.threshold = threshold
+        self.weights = Weights.open(model)
+        self.backend, self._engine, self.fallbacks = open_backend(backend, self.weights, threads)
+        self._history = History()
+        self._size = (0, 0)
+
+    def __call__(self, frame: Image, stamp: float | None = None) -> Detection:
+        """Take an (H, W, 3) RGB `uint8` frame, and optionally its time in seconds."""
+        frame = np.asarray(frame)
+        if frame.dtype != np.uint8 or frame.shape[2:] != (3,) or not frame.size:
+            raise GlassError(f"expected an (H, W, 3) uint8 frame, got {frame.shape} {frame.dtype}")
+        size = frame.shape[1], frame.shape[0]
+        if size != self._size:
+            self.reset()
+            self._size = size
+        image = resize(frame, self.weights.card.config.size)
+        logits, state = self._engine(image, self._history.advance(stamp))
+        if not np.isfinite(logits).all():
+            self.reset()
+            raise GlassError(f"the {self.backend} back end gave a non-finite value")
+        self._history.remember(state)
+        return Detection(logits, size, self.threshold)
+
+    def reset(self) -> None:
+        """Forget the history: the next frame is unrelated to the last."""
+        self._history.clear()

@@ -1,0 +1,1 @@
+"""Data sets, synthetic scenes, losses, metrics and the training loops."""

@@ -1,0 +1,74 @@
+"""Draws a random batch and gives its loss, for each stage of training."""
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from glassnet.networks.mvgd import Frame, MVGDNet
+from glassnet.networks.raft import Raft
+from glassnet.training import losses
+from glassnet.training.clips import Clip, as_batch
+from glassnet.training.flow_pairs import FlowPairs
+
+PHOTO_SHARE = 0.6  # of single frames; renders are the rest
+GLASS_SHARE = 0.6  # of photos are drawn from those with glass; the rest from all
+
+
+def flow_loss(raft: Raft, pairs: FlowPairs, batch: int, rng: Generator) -> Tensor:
+    firsts, seconds, flows = zip(*(pairs.draw(rng) for _ in range(batch)), strict=True)
+    truth = torch.from_numpy(np.stack(flows)).permute(0, 3, 1, 2)
+    gain = torch.rand(batch, 1, 1, 1) + 0.4
+    pictures = (as_batch(list(images)) * gain for images in (firsts, seconds))
+    first, second = (raft.encode(x + 0.02 * rng.random() * torch.randn_like(x)) for x in pictures)
+    correlation = raft.correlate(first, second)
+    updates = [raft.upsample(*update) for update in raft.refine(first, correlation)]
+    return losses.sequence_loss(updates, truth) + losses.matching_loss(correlation, truth)
+
+
+class MaskBatches:
+    """Draws mixed batches of photos and renders, and gives their losses."""
+
+    def __init__(self, network: MVGDNet, photos: list[Clip], renders: list[Clip]) -> None:
+        self.network, self.photos, self.renders = network, photos, renders
+        self.glass_photos = [clip for clip in photos if clip.has_glass] or photos
+        self.triplets = [clip for clip in renders if clip.length == 3]
+
+    def coarse_loss(self, batch: int, rng: Generator) -> Tensor:
+        clips = self._draw(batch, PHOTO_SHARE, self.renders, rng)
+        starts = [int(rng.integers(clip.length)) for clip in clips]
+        images, frozen, labels = self._read(clips, [slice(i, i + 1) for i in starts], rng)
+        return losses.mask_loss(self.network.encode(images, frozen).coarse, labels)
+
+    def triplet_loss(self, batch: int, rng: Generator) -> Tensor:
+        """A photo is a triplet from a camera that stands still."""
+        clips = self._draw(batch, 0.5, self.triplets, rng)
+        images, frozen, labels = self._read(clips, [slice(None)] * batch, rng)
+        lengths = torch.tensor([clip.length for clip in clips])
+        rows = [lengths.cumsum(0) - lengths + (lengths - 1).clamp(max=age) for age in range(3)]
+        pyramid, memory, coarse = self.network.encode(images, frozen)
+        frames = [
+            Frame([maps[row] for maps in pyramid], [maps[row] for maps in memory], coarse[row])
+            for row in rows
+        ]
+        # Some photos borrow another clip's flow, or motion would give renders away.
+        borrows = (lengths == 1) & (torch.rand(batch) < 0.7)
+        source = torch.where(borrows, torch.arange(batch).flip(0), torch.arange(batch))
+        flows = self.network.flows([images[row[source]] for row in rows])
+        return losses.triplet_loss(
+            self.network.triplet(frames, flows), [labels[row] for row in rows]
+        )
+
+    def _draw(self, batch: int, share: float, renders: list[Clip], rng: Generator) -> list[Clip]:
+        count = round(batch * share)
+        pools = [
+            self.glass_photos if rng.random() < GLASS_SHARE else self.photos for _ in range(count)
+        ]
+        return [pool[rng.integers(len(pool))] for pool in pools + [renders] * (batch - count)]
+
+    def _read(self, clips: list[Clip], frames: list[slice], rng: Generator) -> list[Tensor]:
+        read = [
+            clip.read(part, rng.random() < 0.5) for clip, part in zip(clips, frames, strict=True)
+        ]
+        images, frozen, labels = (torch.cat(x).permute(0, 3, 1, 2) for x in zip(*read, strict=True))
+        return [images / 255, frozen.float(), labels]

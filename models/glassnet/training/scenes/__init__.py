@@ -1,0 +1,1 @@
+"""Seeded buildings with glass in them. Only `cycles` needs Blender."""

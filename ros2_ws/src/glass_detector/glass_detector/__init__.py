@@ -1,0 +1,1 @@
+"""Glass masks and costmaps for ROS 2."""

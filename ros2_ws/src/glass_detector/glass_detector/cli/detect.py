@@ -1,0 +1,44 @@
+"""Write glass masks and overlays for a picture, a folder, a video or a bag."""
+
+from argparse import ArgumentParser, Namespace
+from itertools import chain
+from pathlib import Path
+
+from tqdm import tqdm
+
+from glass_detector.cli.options import add_options, open_detector
+from glass_detector.cli.sources import read_frames
+from glass_detector.overlay import draw_overlay
+from glass_detector.settings import ModelSettings
+from glassnet import GlassError
+from glassnet.pictures import write_picture
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("input", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="gets masks/ and overlays/")
+    parser.add_argument("--stills", action="store_true", help="the pictures are unrelated photos")
+    parser.add_argument("--topic", help="a bag's image topic, if it has several cameras")
+    add_options(parser, ModelSettings)
+
+
+def run(args: Namespace) -> None:
+    masks, overlays = args.out / "masks", args.out / "overlays"
+    source = args.input.resolve()
+    if {source, source.parent} & {masks.resolve(), overlays.resolve()}:
+        raise GlassError(f"results would overwrite {args.input}: choose another --out")
+    frames = read_frames(args.input, args.topic)
+    first = next(frames, None)
+    if first is None:
+        raise GlassError(f"{args.input} holds no pictures")
+    detector = open_detector(args)
+    with tqdm(
+        chain([first], frames), detector.backend, first.total, unit="frame", disable=None
+    ) as bar:
+        for frame in bar:
+            if args.stills:
+                detector.reset()
+            mask = detector(frame.rgb, frame.stamp_s).mask
+            write_picture(masks / f"{frame.stem}.png", mask)
+            write_picture(overlays / f"{frame.stem}.jpg", draw_overlay(frame.rgb, mask))
+    print(f"masks are in {masks}, and overlays in {overlays}")

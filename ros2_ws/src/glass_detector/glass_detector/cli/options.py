@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser, Namespace
+
+from glass_detector.settings import ModelSettings
+from glassnet import Detector
+from glassnet.config import Record, validated
+
+
+def add_options(parser: ArgumentParser, settings: type[Record]) -> None:
+    for name, field in settings.model_fields.items():
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(
+            flag, type=type(field.default), default=field.default, help=field.description
+        )
+
+
+def open_detector(args: Namespace) -> Detector:
+    return Detector(**validated(ModelSettings, vars(args)).model_dump())

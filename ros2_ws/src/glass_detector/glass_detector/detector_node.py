@@ -1,0 +1,112 @@
+"""Camera frames in, glass masks out."""
+
+import threading
+import time
+from collections import deque
+from typing import Any
+
+import cv2
+from sensor_msgs.msg import Image
+
+from glass_detector.images import stamp_seconds, to_rgb
+from glass_detector.overlay import draw_overlay
+from glass_detector.ros.camera_feed import CameraFeed
+from glass_detector.ros.managed import ManagedNode, run_node
+from glass_detector.ros.messages import image_message
+from glass_detector.settings import DetectorSettings
+from glassnet import Detector, GlassError
+
+# Grey levels of standard deviation. A covered lens shows less, and must not read as "no glass".
+LEAST_CONTRAST = 3.0
+SILENT_AFTER_S = 2.0
+
+
+class Detecting:
+    """One inference thread takes the newest frame; older ones are dropped and counted."""
+
+    def __init__(self, node: ManagedNode, settings: DetectorSettings) -> None:
+        self._node, self._settings = node, settings
+        self._mask, self._confidence, self._overlay = (
+            node.publisher(Image, f"glass_{name}", 2) for name in ("mask", "confidence", "overlay")
+        )
+        self._newest: deque[Any] = deque(maxlen=1)
+        self._wake, self._stopping = threading.Event(), False
+        self._detector: Detector | None = None
+        self._problem: str | None = None
+        self._heard_at = -SILENT_AFTER_S
+        self._figures: dict[str, Any] = {"masks": 0, "dropped": 0, "unusable": 0}
+        self._feed = CameraFeed(node, settings.reliability, self._receive)
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+        node.teardown.callback(self._stop)
+
+    def health(self) -> tuple[str | None, dict[str, object]]:
+        if self._detector is None:
+            return f"preparing {self._settings.model}, which takes minutes the first time", {}
+        silent = time.monotonic() - self._heard_at > SILENT_AFTER_S
+        problems = (
+            self._feed.problem,
+            silent and f"no frames arrive on {self._feed.topic}",
+            self._problem,
+            "; ".join(self._detector.fallbacks),
+        )
+        figures = {"backend": self._detector.backend, "image": self._feed.topic, **self._figures}
+        return next((problem for problem in problems if problem), None), figures
+
+    def _receive(self, message: Any) -> None:
+        self._heard_at = time.monotonic()
+        self._figures["dropped"] += len(self._newest)
+        self._newest.append(message)
+        self._wake.set()
+
+    def _stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        self._thread.join(timeout=3.0)  # a model that is still being prepared is left behind
+
+    def _work(self) -> None:
+        try:
+            settings = self._settings
+            detector = Detector(
+                settings.model, settings.backend, settings.threshold, settings.threads
+            )
+            self._node.get_logger().info(f"{settings.model} runs on {detector.backend}")
+            self._detector = detector
+            while self._wake.wait() and not self._stopping:
+                self._wake.clear()
+                if self._newest:
+                    self._handle(detector, self._newest.pop())
+        except Exception as error:  # the main thread ends the node with it
+            self._node.failure = error
+
+    def _handle(self, detector: Detector, message: Any) -> None:
+        started = time.perf_counter()
+        try:
+            rgb = to_rgb(message)
+            if (
+                cv2.resize(rgb[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA).std((0, 1)).max()
+                < LEAST_CONTRAST
+            ):
+                raise GlassError("the picture is blank: is the lens covered, or the light off?")
+            found = detector(rgb, stamp_seconds(message))
+        except GlassError as error:
+            self._problem = str(error)
+            self._figures["unusable"] += 1
+            return
+        self._mask.publish(image_message(message.header, found.mask))
+        self._problem = None
+        self._figures["masks"] += 1
+        self._figures["frame_ms"] = round(1000 * (time.perf_counter() - started), 1)
+        if self._confidence.get_subscription_count():
+            confidence = cv2.convertScaleAbs(found.confidence, alpha=255)
+            self._confidence.publish(image_message(message.header, confidence))
+        if self._overlay.get_subscription_count():
+            self._overlay.publish(image_message(message.header, draw_overlay(rgb, found.mask)))
+
+
+def main() -> None:
+    run_node("detector_node", DetectorSettings, Detecting)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Masks to walls. Nothing here imports ROS or torch; the floor is z = 0."""

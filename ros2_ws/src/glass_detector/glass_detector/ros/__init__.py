@@ -1,0 +1,1 @@
+"""The parts of the two nodes that touch ROS."""

@@ -1,0 +1,116 @@
+"""What both nodes share: lifecycle, parameters, diagnostics and the main loop."""
+
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.signals import SignalHandlerOptions
+
+from glass_detector.settings import NodeSettings
+from glassnet import GlassError
+from glassnet.config import validated
+
+
+class Work(Protocol):
+    def health(self) -> tuple[str | None, dict[str, object]]:
+        """What is wrong, if anything, and figures for the diagnostics."""
+
+
+class ManagedNode(LifecycleNode):
+    """Runs a piece of work while active. What the work makes through it ends with the work."""
+
+    def __init__(self, name: str, kind: type[NodeSettings], start: Callable[..., Work]) -> None:
+        super().__init__(name)
+        values = {}
+        for key, field in kind.model_fields.items():
+            about = ParameterDescriptor(
+                description=field.description, read_only=True, dynamic_typing=True
+            )
+            value = self.declare_parameter(
+                key, None if field.default == () else field.default, about
+            ).value
+            values[key] = field.default if value is None else value
+        self.settings = validated(kind, values)
+        self.failure: Exception | None = None
+        self.teardown = ExitStack()
+        self._start, self._reported = start, ""
+
+    def publisher(self, kind: type, topic: str, qos: Any) -> Any:
+        publisher = self.create_publisher(kind, topic, qos)
+        self.teardown.callback(self.destroy_publisher, publisher)
+        return publisher
+
+    def subscribe(self, kind: type, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
+        subscription = self.create_subscription(kind, topic, callback, qos)
+        self.teardown.callback(self.destroy_subscription, subscription)
+        return subscription
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+        self.teardown.callback(self.destroy_timer, self.create_timer(period_s, callback))
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        try:
+            work = self._start(self, self.settings)
+        except Exception as error:  # rclpy would swallow it
+            self.failure = error
+            return TransitionCallbackReturn.FAILURE
+        diagnostics = self.publisher(DiagnosticArray, "/diagnostics", 5)
+        self.every(1.0, lambda: diagnostics.publish(self._diagnose(work)))
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        self.teardown.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_deactivate
+
+    def _diagnose(self, work: Work) -> DiagnosticArray:
+        problem, figures = work.health()
+        status = DiagnosticStatus(
+            name=self.get_fully_qualified_name(), message=problem or "working"
+        )
+        status.level = DiagnosticStatus.ERROR if problem else DiagnosticStatus.OK
+        status.values = [KeyValue(key=key, value=str(value)) for key, value in figures.items()]
+        if status.message != self._reported:
+            self._reported = status.message
+            if problem:
+                self.get_logger().warning(problem)
+            else:
+                self.get_logger().info(status.message)
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        return report
+
+
+def run_node(name: str, kind: type[NodeSettings], start: Callable[..., Work]) -> None:
+    """Spin until a signal. The work ends before the context does, so it never publishes late."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = ManagedNode(name, kind, start)
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        with node.teardown:
+            if node.settings.autostart:
+                node.trigger_configure()
+                node.trigger_activate()
+            while not signals:
+                if node.failure:
+                    raise node.failure
+                executor.spin_once(timeout_sec=0.1)
+        node.destroy_node()
+    except (GlassError, OSError) as error:
+        sys.exit(f"{name}: {error}")
+    finally:
+        rclpy.shutdown()
+        # Ctrl-C arrives twice, from the terminal and from launch, and Python drops handlers at exit.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
