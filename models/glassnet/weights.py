@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import glassnet_weights
 from numpy.typing import NDArray
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -24,8 +24,8 @@ class Card(Record):
     format: Literal[1] = 1
     config: MVGDConfig
     licence: str
-    training: dict[str, int] = {}
-    scores: dict[str, dict[str, float]] = {}
+    training: dict[str, int] = Field(default_factory=dict)
+    scores: dict[str, dict[str, float]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)

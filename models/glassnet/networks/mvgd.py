@@ -1,6 +1,7 @@
 """MVGD-Net: glass in three frames, from how it looks and how things move in it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -70,7 +71,7 @@ class MVGDNet(nn.Module):
         """The flow from each picture to the next. RAFT is trained apart, on true flow."""
         with torch.no_grad():
             encoded = [self.raft.encode(image) for image in images]
-            return [self.raft(*pair) for pair in zip(encoded, encoded[1:], strict=False)]
+            return [self.raft(*pair) for pair in pairwise(encoded)]
 
     def encode(self, image: Tensor, frozen: Tensor | None = None) -> Frame:
         pyramid = self.encoder(image, frozen)

@@ -1,10 +1,7 @@
 """Finds glass in pictures, videos and bags, and trains the models that do it."""
 
-import os
 import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
-
-import cv2
 
 from glass_detector.cli import bench, detect, evaluate, prepare, render, train
 from glassnet.errors import GlassError
@@ -25,9 +22,6 @@ def main(argv: list[str] | None = None) -> None:
         module.configure(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
-    # Decoders would print their own account of a bad file above ours.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     try:
         args.run(args)
     except (GlassError, OSError) as error:

@@ -70,7 +70,7 @@ class GlassMap:
         behind_m = range_m - scan.glass_m[bins]  # NaN makes every test below false
         confirmed = in_view & (np.abs(behind_m) <= tolerance_m)
         clear = behind_m < -tolerance_m
-        # Just behind the glass lies an earlier, rougher guess at it. Far behind may be a second pane.
+        # Just behind the glass lies a rougher guess at it. Far behind may be a second pane.
         rough_m = 2 * tolerance_m + 3 * scan.range_error_m(seen_from_m)
         superseded = (behind_m > tolerance_m) & ((behind_m < rough_m) | (votes < LETHAL_VOTES))
         refuted = in_view & (clear | superseded) & (range_m <= seen_from_m + OVERRULE_SLACK_M)

@@ -32,7 +32,7 @@ def named_topic(node: ManagedNode, name: str) -> str | None:
 
 
 class CameraFeed:
-    """A reliable subscriber hears no best-effort camera, and a best-effort one loses large frames."""
+    """A reliable subscriber hears no best-effort camera; a best-effort one loses big frames."""
 
     def __init__(
         self, node: ManagedNode, reliability: str, on_frame: Callable[[Any], None]

@@ -112,5 +112,5 @@ def run_node(name: str, kind: type[NodeSettings], start: Callable[..., Work]) ->
         sys.exit(f"{name}: {error}")
     finally:
         rclpy.shutdown()
-        # Ctrl-C arrives twice, from the terminal and from launch, and Python drops handlers at exit.
+        # Ctrl-C can come from both the terminal and launch, and Python drops handlers at exit.
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""Arrays to messages. Data goes in by `frombytes`: assigning an array is a thousand times slower."""
+"""Arrays to messages. Data goes in by `frombytes`: assigning an array is far slower."""
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid

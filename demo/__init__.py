@@ -1,0 +1,1 @@
+"""Plays a rendered drive to the real nodes. `make demo` runs it."""

@@ -1,0 +1,105 @@
+"""A ROS node that stands in for a robot: it publishes a camera and odometry, and listens."""
+
+import signal
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.time import Time
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from glass_detector.mapper_node import LATCHED
+from glass_detector.mapping.floor_scan import Floats
+from glass_detector.mapping.glass_map import GLASS_COST
+from glassnet import GlassError
+from glassnet.training.scenes.shots import View
+
+CAMERA_FRAME = "camera_optical"
+START_S = 1000.0  # a stamp of zero means "no stamp"
+
+
+@contextmanager
+def running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """Run a program for the length of the block, and end it as Ctrl-C would."""
+    process = subprocess.Popen(command, **options)
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        try:
+            process.wait(timeout=20)
+        finally:
+            process.kill()
+
+
+def node_command(name: str, namespace: str, **parameters: object) -> list[str]:
+    command = [sys.executable, "-m", f"glass_detector.{name}", "--ros-args", "-r", f"__ns:={namespace}"]
+    return command + [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+
+
+def header_of(view: View, frame_id: str = CAMERA_FRAME) -> Header:
+    stamp = Time(nanoseconds=round(1e9 * (START_S + view.stamp_s)))
+    return Header(stamp=stamp.to_msg(), frame_id=frame_id)
+
+
+def lethal_points(grid: OccupancyGrid) -> Floats:
+    info = grid.info
+    cells = np.argwhere(np.reshape(grid.data, (info.height, info.width)) == GLASS_COST)[:, ::-1]
+    return np.add((cells + 0.5) * info.resolution, (info.origin.position.x, info.origin.position.y))
+
+
+class Robot(Node):
+    def __init__(self, namespace: str) -> None:
+        super().__init__("robot", namespace=namespace)
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+        self.heard: dict[str, list[Any]] = defaultdict(list)
+        self.processes: list[subprocess.Popen[bytes]] = []
+        self.info = self.create_publisher(CameraInfo, "camera/camera_info", 5)
+        self.odom = self.create_publisher(Odometry, "odom", 50)
+        self.listen(Image, "glass_mask")
+        self.listen(OccupancyGrid, "glass_costmap", LATCHED)
+
+    def listen(self, kind: type, topic: str, qos: Any = 10) -> None:
+        self.create_subscription(kind, topic, lambda message: self.heard[topic].append(message), qos)
+
+    def wait(self, what: str, done: Callable[[], object], timeout_s: float = 120) -> None:
+        deadline = time.monotonic() + timeout_s
+        while not done():
+            if any(process.poll() is not None for process in self.processes):
+                raise GlassError(f"a node ended before {what}")
+            if time.monotonic() > deadline:
+                raise GlassError(f"{timeout_s} s passed without {what}")
+            self._spinner.spin_once(timeout_sec=0.02)
+
+    def pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self.wait("a pause", lambda: time.monotonic() > end)
+
+    def publish_calibration(self, view: View, width: int, height: int) -> None:
+        info = CameraInfo(header=header_of(view), width=width, height=height)
+        info.distortion_model, info.k = "plumb_bob", view.intrinsics(width, height).ravel()
+        self.info.publish(info)
+
+    def publish_odometry(self, view: View) -> None:
+        odometry = Odometry(header=header_of(view, "odom"), child_frame_id="base_link")
+        pose = odometry.pose.pose
+        pose.position.x, pose.position.y = view.x, view.y
+        pose.orientation.z, pose.orientation.w = np.sin(view.yaw / 2), np.cos(view.yaw / 2)
+        self.odom.publish(odometry)
+
+    def show(self, camera: Any, message: Any) -> Image:
+        """Publish a frame and return its mask."""
+        masks = self.heard["glass_mask"]
+        camera.publish(message)
+        self.wait("a mask", lambda: masks and masks[-1].header == message.header)
+        return masks[-1]

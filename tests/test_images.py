@@ -1,0 +1,71 @@
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from glass_detector.camera_topics import colour_camera
+from glass_detector.images import to_rgb
+from glassnet import GlassError
+
+R, G, B = 200, 100, 50
+Y, U, V = 123, 91, 175  # the same colour in BT.601
+
+
+def message(encoding, rows, padding=3, big_endian=False):
+    data = np.pad(np.array(rows, np.uint8), ((0, 0), (0, padding)))
+    fields = {"width": 4, "height": 4, "step": data.shape[1], "is_bigendian": big_endian}
+    return SimpleNamespace(encoding=encoding, data=data.tobytes(), **fields)
+
+
+COLOURS = {
+    "rgb8": [[R, G, B] * 4] * 4,
+    "bgr8": [[B, G, R] * 4] * 4,
+    "rgba8": [[R, G, B, 9] * 4] * 4,
+    "bgra8": [[B, G, R, 9] * 4] * 4,
+    "bayer_rggb8": [[R, G] * 2, [G, B] * 2] * 2,
+    "bayer_bggr8": [[B, G] * 2, [G, R] * 2] * 2,
+    "bayer_gbrg8": [[G, B] * 2, [R, G] * 2] * 2,
+    "bayer_grbg8": [[G, R] * 2, [B, G] * 2] * 2,
+    **{name: [[U, Y, V, Y] * 2] * 4 for name in ("yuv422", "uyvy")},
+    **{name: [[Y, U, Y, V] * 2] * 4 for name in ("yuv422_yuy2", "yuyv")},
+    "nv12": [[Y] * 4] * 4 + [[U, V] * 2] * 2,
+    "nv21": [[Y] * 4] * 4 + [[V, U] * 2] * 2,
+}
+
+
+@pytest.mark.parametrize("encoding", COLOURS)
+def test_a_known_colour_survives_padded_rows(encoding):
+    np.testing.assert_allclose(to_rgb(message(encoding, COLOURS[encoding])), np.full((4, 4, 3), (R, G, B)), atol=2)
+
+
+def test_grey_at_any_depth_and_byte_order():
+    for encoded in (
+        message("mono8", [[200] * 4] * 4),
+        message("mono16", [[7, 200] * 4] * 4),
+        message("mono16", [[200, 7] * 4] * 4, big_endian=True),
+        message("mono16", [[0x80, 0x0C] * 4] * 4),  # 12 bits
+        SimpleNamespace(format="bgr8; png", data=cv2.imencode(".png", np.full((4, 4), 200, np.uint8))[1]),
+    ):
+        np.testing.assert_array_equal(to_rgb(encoded), np.full((4, 4, 3), 200))
+
+
+@pytest.mark.parametrize(
+    "bad, cause",
+    [
+        (message("16UC1", [[0] * 8] * 4), "depth topic"),
+        (message("rgb8", [[0] * 12] * 3), "no 4x4 rgb8"),
+        (SimpleNamespace(format="jpeg", data=b""), "not a readable"),
+    ],
+)
+def test_bad_frames_are_named(bad, cause):
+    with pytest.raises(GlassError, match=cause):
+        to_rgb(bad)
+
+
+def test_the_colour_camera_is_found_among_its_siblings():
+    siblings = ["color/image_raw/compressed", "color/image_rect", "depth/image_rect_raw", "infra1/image_raw"]
+    topics = [f"/cam/{name}" for name in [*siblings, "color/image_raw"]] + ["/glass_mask", "/glass_overlay"]
+    assert colour_camera(topics) == "/cam/color/image_raw"
+    with pytest.raises(GlassError, match="/cam/color/image_raw, /rear/image"):
+        colour_camera([*topics, "/rear/image"])
