@@ -47,7 +47,9 @@ def save(out: Path, shot: Shot, overlays: list[Image], robot: Robot) -> None:
     lethal, resolution_m = lethal_points(grid), grid.info.resolution
     top_view = draw_map(shot, lethal, resolution_m)
     write_picture(out / "map.png", top_view)
-    write_picture(out / "demo.jpg", np.hstack([resize(overlays[len(overlays) // 2], SIZE), top_view]))
+    write_picture(
+        out / "demo.jpg", np.hstack([resize(overlays[len(overlays) // 2], SIZE), top_view])
+    )
     rate_hz = 1 / (shot.views[1].stamp_s - shot.views[0].stamp_s)
     codec = cv2.VideoWriter.fourcc(*"mp4v")
     video = cv2.VideoWriter(str(out / "overlay.mp4"), codec, rate_hz, overlays[0].shape[1::-1])

@@ -42,8 +42,17 @@ def running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[by
 
 
 def node_command(name: str, namespace: str, **parameters: object) -> list[str]:
-    command = [sys.executable, "-m", f"glass_detector.{name}", "--ros-args", "-r", f"__ns:={namespace}"]
-    return command + [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+    command = [
+        sys.executable,
+        "-m",
+        f"glass_detector.{name}",
+        "--ros-args",
+        "-r",
+        f"__ns:={namespace}",
+    ]
+    return command + [
+        word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")
+    ]
 
 
 def header_of(view: View, frame_id: str = CAMERA_FRAME) -> Header:
@@ -70,7 +79,9 @@ class Robot(Node):
         self.listen(OccupancyGrid, "glass_costmap", LATCHED)
 
     def listen(self, kind: type, topic: str, qos: Any = 10) -> None:
-        self.create_subscription(kind, topic, lambda message: self.heard[topic].append(message), qos)
+        self.create_subscription(
+            kind, topic, lambda message: self.heard[topic].append(message), qos
+        )
 
     def wait(self, what: str, done: Callable[[], object], timeout_s: float = 120) -> None:
         deadline = time.monotonic() + timeout_s

@@ -16,7 +16,12 @@ SMALL = ARCHITECTURES["mvgd-small"]
 TOY = ARCHITECTURES["mvgd-paper"].model_copy(
     update={
         "size": (128, 96),
-        "encoder": (_toy := BackboneConfig(name="resnet10t", options={"channels": [16] * 4, "stem_width": 8, "out_indices": [1, 2, 3, 4]})),
+        "encoder": (
+            _toy := BackboneConfig(
+                name="resnet10t",
+                options={"channels": [16] * 4, "stem_width": 8, "out_indices": [1, 2, 3, 4]},
+            )
+        ),
         "flow_encoder": _toy,
         "raft": SMALL.raft.model_copy(update={"size": (128, 96), "convex_upsampling": True}),
         "fusion_channels": 8,
@@ -51,7 +56,6 @@ def frames(drive):
 def robot(request):
     """A live ROS node, in a namespace of the test's own."""
     import rclpy
-
     from demo.robot import Robot
 
     rclpy.init()

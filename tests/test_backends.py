@@ -92,7 +92,9 @@ def test_torch_tensorrt_converts_every_operator(shipped):
     step = Step(shipped, half=True)
     program = torch.export.export(step, step.example_inputs())
     # It asks for a GPU on import, though its converters need none to be counted.
-    with mock.patch.multiple(torch.cuda, get_device_capability=lambda *_: (8, 6), current_device=lambda: 0):
+    with mock.patch.multiple(
+        torch.cuda, get_device_capability=lambda *_: (8, 6), current_device=lambda: 0
+    ):
         pytest.importorskip("torch_tensorrt")
         from torch_tensorrt.dynamo import CompilationSettings, lowering, partitioning
 

@@ -61,7 +61,9 @@ def test_results_have_the_frames_size(detector, frames, size):
     assert found.mask.shape == found.confidence.shape == size[::-1]
 
 
-@pytest.mark.parametrize("shape, kind", [((4, 4), "u1"), ((4, 4, 4), "u1"), ((4, 4, 3), "f4"), ((0, 4, 3), "u1")])
+@pytest.mark.parametrize(
+    "shape, kind", [((4, 4), "u1"), ((4, 4, 4), "u1"), ((4, 4, 3), "f4"), ((0, 4, 3), "u1")]
+)
 def test_other_arrays_are_refused(detector, shape, kind):
     with pytest.raises(GlassError, match="uint8 frame"):
         detector(np.zeros(shape, kind))

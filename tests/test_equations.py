@@ -26,7 +26,10 @@ def scrambled(module):
 
 
 def pyramid(channels):
-    return [torch.randn(count, 16 >> level, 8 >> level).double().numpy() for level, count in enumerate(channels)]
+    return [
+        torch.randn(count, 16 >> level, 8 >> level).double().numpy()
+        for level, count in enumerate(channels)
+    ]
 
 
 def batch(maps):
@@ -50,7 +53,9 @@ def conv_bn(conv, norm, maps):
     pad = conv.kernel_size[0] // 2
     padded = np.pad(maps, ((0, 0), (pad, pad), (pad, pad)))
     out = np.concatenate([correlate(padded, kernel, "valid") for kernel in conv.weight.numpy()])
-    weight, bias, mean, var = (x.numpy()[:, None, None] for x in list(norm.state_dict().values())[:4])
+    weight, bias, mean, var = (
+        x.numpy()[:, None, None] for x in list(norm.state_dict().values())[:4]
+    )
     return (out - mean) / np.sqrt(var + norm.eps) * weight + bias
 
 
@@ -64,7 +69,9 @@ def channel_attention(gate, maps):
 
 
 def spatial_attention(gate, maps):
-    return maps * expit(conv_bn(gate.conv.conv, gate.conv.bn, np.stack([maps.mean(0), maps.max(0)])))
+    return maps * expit(
+        conv_bn(gate.conv.conv, gate.conv.bn, np.stack([maps.mean(0), maps.max(0)]))
+    )
 
 
 @pytest.mark.parametrize("pool", [False, True])
@@ -74,7 +81,9 @@ def test_cmfm_equations_1_to_5(pool):
 
     def project(steps, levels):
         pairs = zip(steps, levels, strict=True)
-        return [pointwise(c, spatial_attention(s, channel_attention(a, x))) for (a, s, c), x in pairs]
+        return [
+            pointwise(c, spatial_attention(s, channel_attention(a, x))) for (a, s, c), x in pairs
+        ]
 
     g, o = project(module.project_image, image), project(module.project_flow, flow)
     f = [g[0]]
@@ -163,7 +172,9 @@ def test_raft_equals_torchvisions():
     ours.load_state_dict(theirs.state_dict())
     first, second = torch.rand(2, 1, 3, 128, 160)
     expected = theirs(2 * first - 1, 2 * second - 1, num_flow_updates=3)[-1]
-    torch.testing.assert_close(ours(ours.encode(first), ours.encode(second)), expected, atol=1e-3, rtol=0)
+    torch.testing.assert_close(
+        ours(ours.encode(first), ours.encode(second)), expected, atol=1e-3, rtol=0
+    )
 
 
 def test_colour_wheel_is_red_to_the_right_and_pale_at_rest():

@@ -36,7 +36,9 @@ COLOURS = {
 
 @pytest.mark.parametrize("encoding", COLOURS)
 def test_a_known_colour_survives_padded_rows(encoding):
-    np.testing.assert_allclose(to_rgb(message(encoding, COLOURS[encoding])), np.full((4, 4, 3), (R, G, B)), atol=2)
+    np.testing.assert_allclose(
+        to_rgb(message(encoding, COLOURS[encoding])), np.full((4, 4, 3), (R, G, B)), atol=2
+    )
 
 
 def test_grey_at_any_depth_and_byte_order():
@@ -45,7 +47,9 @@ def test_grey_at_any_depth_and_byte_order():
         message("mono16", [[7, 200] * 4] * 4),
         message("mono16", [[200, 7] * 4] * 4, big_endian=True),
         message("mono16", [[0x80, 0x0C] * 4] * 4),  # 12 bits
-        SimpleNamespace(format="bgr8; png", data=cv2.imencode(".png", np.full((4, 4), 200, np.uint8))[1]),
+        SimpleNamespace(
+            format="bgr8; png", data=cv2.imencode(".png", np.full((4, 4), 200, np.uint8))[1]
+        ),
     ):
         np.testing.assert_array_equal(to_rgb(encoded), np.full((4, 4, 3), 200))
 
@@ -64,8 +68,16 @@ def test_bad_frames_are_named(bad, cause):
 
 
 def test_the_colour_camera_is_found_among_its_siblings():
-    siblings = ["color/image_raw/compressed", "color/image_rect", "depth/image_rect_raw", "infra1/image_raw"]
-    topics = [f"/cam/{name}" for name in [*siblings, "color/image_raw"]] + ["/glass_mask", "/glass_overlay"]
+    siblings = [
+        "color/image_raw/compressed",
+        "color/image_rect",
+        "depth/image_rect_raw",
+        "infra1/image_raw",
+    ]
+    topics = [f"/cam/{name}" for name in [*siblings, "color/image_raw"]] + [
+        "/glass_mask",
+        "/glass_overlay",
+    ]
     assert colour_camera(topics) == "/cam/color/image_raw"
     with pytest.raises(GlassError, match="/cam/color/image_raw, /rear/image"):
         colour_camera([*topics, "/rear/image"])

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from true_masks import DOORWAY, SIZE, TRANSOM, WALL, approach, true_mask
 
 from glass_detector.mapping import scoring
 from glass_detector.mapping.camera import Camera
@@ -13,6 +12,7 @@ from glass_detector.mapping.poses import Trajectory, rigid
 from glassnet import GlassError
 from glassnet.training.scenes.layout import Opening
 from glassnet.training.scenes.shots import View
+from true_masks import DOORWAY, SIZE, TRANSOM, WALL, approach, true_mask
 
 TRUTH = scoring.along(WALL)
 FACING = View(0, 0, -2, 0.6, 0, 0.1, np.pi / 2, 1.4)
@@ -22,7 +22,9 @@ CLOSED = [*WALL, DOORWAY]
 def mapped(views, panes, glass_map=None):
     glass_map = GlassMap() if glass_map is None else glass_map
     for view in views:
-        glass_map.observe(true_mask(view, panes), Camera(view.intrinsics(*SIZE)), view.world_from_optical)
+        glass_map.observe(
+            true_mask(view, panes), Camera(view.intrinsics(*SIZE)), view.world_from_optical
+        )
     return glass_map
 
 
@@ -65,7 +67,9 @@ def test_a_fisheye_with_a_calibration_at_twice_the_size():
 def test_a_door_is_cleared_when_it_opens():
     glass_map = mapped([FACING] * 20, CLOSED)
     assert scoring.clear_width_m(glass_map.points(), DOORWAY, 0.05) < 0.1
-    assert scoring.clear_width_m(mapped([FACING] * 8, WALL, glass_map).points(), DOORWAY, 0.05) > 0.7
+    assert (
+        scoring.clear_width_m(mapped([FACING] * 8, WALL, glass_map).points(), DOORWAY, 0.05) > 0.7
+    )
 
 
 @pytest.mark.parametrize("change", [{"y": -0.4}, {"yaw": -np.pi / 2}, {"y": -3.8}])
@@ -73,7 +77,9 @@ def test_glass_is_remembered_from_too_close_from_behind_and_from_afar(change):
     glass_map = mapped([FACING] * 5, CLOSED)
     before = glass_map.points()
     assert len(before) > 50
-    np.testing.assert_array_equal(mapped([replace(FACING, **change)] * 20, [], glass_map).points(), before)
+    np.testing.assert_array_equal(
+        mapped([replace(FACING, **change)] * 20, [], glass_map).points(), before
+    )
 
 
 def test_neither_a_high_window_nor_a_flicker_makes_a_wall():
@@ -106,7 +112,10 @@ def test_poses_are_interpolated_and_never_extrapolated():
 
 
 def test_scores_by_hand():
-    lethal, truth = np.array([[0.0, 0.0], [0.2, 1.5]]), scoring.along([Opening((0, 0), (1, 0), 0, 2)])
+    lethal, truth = (
+        np.array([[0.0, 0.0], [0.2, 1.5]]),
+        scoring.along([Opening((0, 0), (1, 0), 0, 2)]),
+    )
     assert scoring.found_share(lethal, truth) == pytest.approx(0.16, abs=0.011)
     assert scoring.stray_share(lethal, truth) == 0.5
     posts = np.array([[-0.3, 0], [0.3, 0], [-0.45, 0], [0.45, 0]])

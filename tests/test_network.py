@@ -59,7 +59,9 @@ def test_every_trained_parameter_gets_a_gradient(network):
     flow_loss = losses.sequence_loss(flows, torch.randn_like(flows[0]))
     (losses.triplet_loss(network(images), labels) + flow_loss).backward()
     trained = {name: value for name, value in network.named_parameters() if value.requires_grad}
-    assert [name for name, value in trained.items() if value.grad is None or not value.grad.any()] == []
+    assert [
+        name for name, value in trained.items() if value.grad is None or not value.grad.any()
+    ] == []
     assert all(".frozen." in name for name, _ in network.named_parameters() if name not in trained)
 
 

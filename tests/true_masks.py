@@ -28,9 +28,22 @@ def true_mask(view, panes, rays=None):
 def approach(seed, count=40):
     """From 5 m to 1 m before the door, straight on or at a slant, weaving a little."""
     rng = np.random.default_rng(seed)
-    z, roll, pitch = rng.uniform(0.4, 1.2), rng.uniform(-0.05, 0.05), np.radians(rng.uniform(-5, 20))
+    z, roll, pitch = (
+        rng.uniform(0.4, 1.2),
+        rng.uniform(-0.05, 0.05),
+        np.radians(rng.uniform(-5, 20)),
+    )
     hfov, slant = np.radians(rng.uniform(70, 95)), rng.uniform(-0.35, 0.35)
     return [
-        View(0.1 * index, d * np.sin(slant), -d * np.cos(slant), z, roll, pitch, np.pi / 2 + slant + 0.2 * np.sin(index / 2), hfov)
+        View(
+            0.1 * index,
+            d * np.sin(slant),
+            -d * np.cos(slant),
+            z,
+            roll,
+            pitch,
+            np.pi / 2 + slant + 0.2 * np.sin(index / 2),
+            hfov,
+        )
         for index, d in enumerate(np.linspace(5, 1, count))
     ]
