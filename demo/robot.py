@@ -24,6 +24,7 @@ from glassnet import GlassError
 from glassnet.training.scenes.shots import View
 
 CAMERA_FRAME = "camera_optical"
+REPEAT_AFTER_S = 5.0
 START_S = 1000.0  # a stamp of zero means "no stamp"
 
 
@@ -109,8 +110,27 @@ class Robot(Node):
         self.odom.publish(odometry)
 
     def show(self, camera: Any, message: Any) -> Image:
-        """Publish a frame and return its mask."""
-        masks = self.heard["glass_mask"]
-        camera.publish(message)
-        self.wait("a mask", lambda: masks and masks[-1].header == message.header)
+        """Publish a frame and return its mask. One sent during discovery is lost, so repeat."""
+        masks, due = self.heard["glass_mask"], 0.0
+
+        def answered() -> bool:
+            nonlocal due
+            if masks and masks[-1].header == message.header:
+                return True
+            if time.monotonic() > due and camera.get_subscription_count():
+                camera.publish(message)
+                due = time.monotonic() + REPEAT_AFTER_S
+            return False
+
+        self.wait("a mask", answered)
         return masks[-1]
+
+    def call(self, client: Any, request: Any) -> Any:
+        self.wait(client.srv_name, client.service_is_ready)
+        answer = client.call_async(request)
+        self.wait("an answer", answer.done)
+        return answer.result()
+
+    def diagnosed(self, phrase: str) -> bool:
+        statuses = (status for report in self.heard["/diagnostics"] for status in report.status)
+        return any(phrase in status.message for status in statuses)

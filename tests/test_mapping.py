@@ -12,9 +12,8 @@ from glass_detector.mapping.poses import Trajectory, rigid
 from glassnet import GlassError
 from glassnet.training.scenes.layout import Opening
 from glassnet.training.scenes.shots import View
-from true_masks import DOORWAY, SIZE, TRANSOM, WALL, approach, true_mask
+from true_masks import DOORWAY, SIZE, TRANSOM, WALL, approach, assert_wall_with_open_door, true_mask
 
-TRUTH = scoring.along(WALL)
 FACING = View(0, 0, -2, 0.6, 0, 0.1, np.pi / 2, 1.4)
 CLOSED = [*WALL, DOORWAY]
 
@@ -26,12 +25,6 @@ def mapped(views, panes, glass_map=None):
             true_mask(view, panes), Camera(view.intrinsics(*SIZE)), view.world_from_optical
         )
     return glass_map
-
-
-def assert_wall_with_open_door(lethal):
-    assert scoring.found_share(lethal, TRUTH) >= 0.95
-    assert scoring.stray_share(lethal, TRUTH) <= 0.01
-    assert scoring.clear_width_m(lethal, DOORWAY, 0.05) >= 0.7
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glass_detector.mapping import scoring
 from glassnet.training.scenes.layout import Opening
 from glassnet.training.scenes.shots import View
 
@@ -47,3 +48,9 @@ def approach(seed, count=40):
         )
         for index, d in enumerate(np.linspace(5, 1, count))
     ]
+
+
+def assert_wall_with_open_door(lethal):
+    assert scoring.found_share(lethal, scoring.along(WALL)) >= 0.95
+    assert scoring.stray_share(lethal, scoring.along(WALL)) <= 0.01
+    assert scoring.clear_width_m(lethal, DOORWAY, 0.05) >= 0.7

@@ -30,7 +30,7 @@ def to_maps(tokens: Tensor, like: Tensor) -> Tensor:
 
 def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """One head of scaled dot-product attention on tokens."""
-    heads = (tokens.unsqueeze(1) for tokens in (query, key, value))
+    heads = query.unsqueeze(1), key.unsqueeze(1), value.unsqueeze(1)
     return functional.scaled_dot_product_attention(*heads).squeeze(1)
 
 

@@ -28,8 +28,8 @@ def rendered_pairs(shots: list[Shot], size: tuple[int, int], backward: bool) -> 
             for first, second in ((index - 1, index), (index, index - 1))[: 1 + backward]:
                 flow = shot.flow(first, second)
                 scale = np.divide(size, flow.shape[1::-1], dtype=np.float32)
-                flow = cv2.resize(flow, size, interpolation=cv2.INTER_AREA) * scale
-                yield Pair(images[first], images[second], flow)
+                small = np.asarray(cv2.resize(flow, size, interpolation=cv2.INTER_AREA), np.float32)
+                yield Pair(images[first], images[second], small * scale)
 
 
 class FlowPairs:

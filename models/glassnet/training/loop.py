@@ -51,7 +51,8 @@ def optimise(
         network.load_state_dict(saved["network"], strict=False)
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["done"]
-    saved_at, recent = time.monotonic(), []
+    saved_at = time.monotonic()
+    recent: list[float] = []
     progress = tqdm(range(done, steps), checkpoint.stem, steps, initial=done, mininterval=2)
     for step in progress:
         rng = np.random.default_rng([seed, step])

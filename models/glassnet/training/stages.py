@@ -36,7 +36,7 @@ class Trainer:
         self.recipe, self.photos, self.shots, self.work = recipe, photos, shots, work
         torch.manual_seed(recipe.seed)
         self.network = MVGDNet(config, pretrained=True)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(memory_format=torch.channels_last)
         self.single_frame = nn.ModuleList([self.network.encoder, self.network.coarse_decoder])
 
     def run(self, out: Path, licence: str) -> None:

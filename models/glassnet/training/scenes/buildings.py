@@ -66,8 +66,8 @@ def room(site: Site, rng: Palette, length: float, height: float) -> None:
             x = (length * index / count, length * (index + 1) / count)
             site.add(x, (depth - 0.1, depth - 0.09), (0, height), rng.picture(0.3))
     for _ in range(int(min(16, length * depth * rng.uniform(0.08, 0.35)))):
-        x, y = rng.uniform(0.8, length - 0.8), rng.uniform(1.0, depth - 0.5)
-        furniture.any_item(site.at(x, y, rng.choice((0, 0, 1.57, rng.uniform(0, 6.28)))), rng)
+        spot = rng.uniform(0.8, length - 0.8), rng.uniform(1.0, depth - 0.5)
+        furniture.any_item(site.at(*spot, rng.choice((0, 0, 1.57, rng.uniform(0, 6.28)))), rng)
 
 
 def yard(site: Site, rng: Palette, length: float) -> None:

@@ -6,6 +6,7 @@ from collections import deque
 from typing import Any
 
 import cv2
+import numpy as np
 from sensor_msgs.msg import Image
 
 from glass_detector.images import stamp_seconds, to_rgb
@@ -83,10 +84,8 @@ class Detecting:
         started = time.perf_counter()
         try:
             rgb = to_rgb(message)
-            if (
-                cv2.resize(rgb[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA).std((0, 1)).max()
-                < LEAST_CONTRAST
-            ):
+            thumbnail = cv2.resize(rgb[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA)
+            if thumbnail.std((0, 1)).max() < LEAST_CONTRAST:
                 raise GlassError("the picture is blank: is the lens covered, or the light off?")
             found = detector(rgb, stamp_seconds(message))
         except GlassError as error:
@@ -98,7 +97,7 @@ class Detecting:
         self._figures["masks"] += 1
         self._figures["frame_ms"] = round(1000 * (time.perf_counter() - started), 1)
         if self._confidence.get_subscription_count():
-            confidence = cv2.convertScaleAbs(found.confidence, alpha=255)
+            confidence = np.asarray(cv2.convertScaleAbs(found.confidence, alpha=255))
             self._confidence.publish(image_message(message.header, confidence))
         if self._overlay.get_subscription_count():
             self._overlay.publish(image_message(message.header, draw_overlay(rgb, found.mask)))

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from glass_detector.cli.options import add_options, open_detector
 from glass_detector.settings import ModelSettings
 from glassnet import Detector
 from glassnet.config import ARCHITECTURES
+from glassnet.pictures import resize
 
 YARDSTICK = "one Swin-B pass at 384 px, eager, untrained"
 CALLS_PER_ROUND = 10
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def _streaming(detector: Detector, size: tuple[int, int]) -> Callable[[], object]:
     noise = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
-    frames = [np.roll(cv2.resize(noise, size), 4 * shift, axis=1) for shift in range(8)]
+    frames = [np.roll(resize(noise, size), 4 * shift, axis=1) for shift in range(8)]
     clock = count()
     return lambda: detector(frames[(tick := next(clock)) % len(frames)], tick / 15).mask
 

@@ -38,7 +38,14 @@ def run(args: Namespace) -> None:
         for frame in bar:
             if args.stills:
                 detector.reset()
+            mask_path, overlay_path = masks / f"{frame.stem}.png", overlays / f"{frame.stem}.jpg"
+            # Only an earlier run leaves a pair. One alone may be the user's own label.
+            if mask_path.exists() != overlay_path.exists():
+                raise GlassError(
+                    f"{mask_path if mask_path.exists() else overlay_path} is not from an earlier "
+                    "run, and would be overwritten: choose another --out"
+                )
             mask = detector(frame.rgb, frame.stamp_s).mask
-            write_picture(masks / f"{frame.stem}.png", mask)
-            write_picture(overlays / f"{frame.stem}.jpg", draw_overlay(frame.rgb, mask))
+            write_picture(overlay_path, draw_overlay(frame.rgb, mask))
+            write_picture(mask_path, mask)
     print(f"masks are in {masks}, and overlays in {overlays}")

@@ -40,7 +40,8 @@ def _pictures(paths: list[Path]) -> Iterator[Frame]:
 
 def _video(path: Path) -> Iterator[Frame]:
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
-    if not video.isOpened():
+    # FFmpeg would play a text file as a film of a terminal.
+    if not video.isOpened() or video.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi"):
         raise GlassError(f"{path} is not a readable picture, video or bag")
     total, index, stamp_s = max(0, int(video.get(cv2.CAP_PROP_FRAME_COUNT))), 0, 0.0
     while (bgr := video.read()[1]) is not None:

@@ -1,0 +1,60 @@
+"""The scene generator, as far as it goes without Blender."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from glassnet.pictures import read_picture
+from glassnet.training.scenes import buildings
+from glassnet.training.scenes.layers import Layers, Look
+from glassnet.training.scenes.palette import Assets
+from glassnet.training.scenes.shots import View
+from glassnet.training.scenes.store import Shot, find_shots
+from plain_shots import flat_layers, write_shots
+from true_masks import true_mask
+
+
+def test_a_seed_fixes_its_scene():
+    assert buildings.build(5, Assets()) == buildings.build(5, Assets())
+    assert buildings.build(5, Assets()) != buildings.build(6, Assets())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_drive_ends_facing_an_open_door_between_floor_length_panes(seed):
+    scene = buildings.build(seed, Assets(), drive_frames=5)
+    door, last = scene.layout.doorways[0], scene.shots[0][-1]
+    assert (last.x, last.y) == pytest.approx(((door.start[0] + door.end[0]) / 2, -1.3))
+    assert last.yaw == pytest.approx(np.pi / 2)
+    assert any(
+        pane.bottom == 0 and pane.end == pytest.approx(door.start) for pane in scene.layout.panes
+    )
+
+
+def test_rendered_masks_lie_where_the_recorded_panes_project(drive):
+    view, rendered = drive.views[20], read_picture(drive.mask_path(20))[..., 0] > 0
+    projected = true_mask(view, drive.panes, view.rays(*rendered.shape[::-1])) > 0
+    assert projected[rendered].mean() > 0.995
+    assert rendered[projected].mean() > 0.75  # frames hide the rest
+
+
+def test_a_sideways_step_moves_a_wall_by_focal_length_times_step_over_depth(tmp_path):
+    first = View(0, 0, -2, 1, 0, 0, np.pi / 2, np.pi / 2)
+    shot = Shot(tmp_path, [first, replace(first, x=0.1)], [], [])
+    shot.layers_path(0).parent.mkdir()
+    flat_layers(0).save(shot.layers_path(0))
+    np.testing.assert_allclose(shot.flow(0, 1) - (-64 * 0.1 / 2, 0), 0, atol=1e-4)
+
+
+def test_glass_mixes_what_is_behind_with_its_reflection():
+    ones = np.ones((4, 4), np.float16)
+    grey = np.dstack([ones] * 3)
+    layers = Layers(0.5 * grey, 2 * grey, ones, ones.astype(np.uint8), ones, ones)
+    look = Look(0.1, np.full(3, 0.8, np.float32), 0, 0, exposure=1, shoulder=0, contrast=0)
+    assert (look.develop(layers) == round(255 * (0.9 * 0.8 * 0.5 + 0.1 * 2) ** (1 / 2.2))).all()
+
+
+def test_saved_shots_are_found_again_and_unfinished_ones_are_not(tmp_path):
+    scene = write_shots(tmp_path / "scene")
+    write_shots(tmp_path / ".partial-1" / "scene")
+    assert [shot.views for shot in find_shots(tmp_path)] == scene.shots
