@@ -19,7 +19,7 @@ def flow_loss(raft: Raft, pairs: FlowPairs, batch: int, rng: Generator) -> Tenso
     firsts, seconds, flows = zip(*(pairs.draw(rng) for _ in range(batch)), strict=True)
     truth = torch.from_numpy(np.stack(flows)).permute(0, 3, 1, 2)
     gain = torch.rand(batch, 1, 1, 1) + 0.4
-    pictures = (as_batch(list(images)) * gain for images in (firsts, seconds))
+    pictures = (as_batch(list(images)).contiguous() * gain for images in (firsts, seconds))
     first, second = (raft.encode(x + 0.02 * rng.random() * torch.randn_like(x)) for x in pictures)
     correlation = raft.correlate(first, second)
     updates = [raft.upsample(*update) for update in raft.refine(first, correlation)]

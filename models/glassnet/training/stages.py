@@ -37,6 +37,9 @@ class Trainer:
         torch.manual_seed(recipe.seed)
         self.network = MVGDNet(config, pretrained=True)
         self.network.to(memory_format=torch.channels_last)
+        # With AVX-512, oneDNN corrupts the heap on the channels-last gradient of a strided 1x1
+        # convolution that is as narrow as RAFT's.
+        self.network.raft.to(memory_format=torch.contiguous_format)
         self.single_frame = nn.ModuleList([self.network.encoder, self.network.coarse_decoder])
 
     def run(self, out: Path, licence: str) -> None:
