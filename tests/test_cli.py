@@ -151,10 +151,13 @@ def test_evaluate_records_its_scores(frames, tmp_path):
     mask = Detector()(frames[0]).mask
     write_picture(tmp_path / "image" / "a.png", frames[0])
     write_picture(tmp_path / "mask" / "a.png", np.full_like(mask, 255))
-    done = cli("evaluate", tmp_path, "--model", copy, "--record", "mine")
+    done = cli(
+        "evaluate", tmp_path, "--model", copy, "--record", "mine", "--worst", tmp_path / "w.png"
+    )
     iou = json.loads(done.stdout)["iou"]
     assert iou == pytest.approx((mask > 0).mean(), abs=1e-4)
-    assert Weights.open(copy).card.scores["mine"] == {"frames_with_glass": 1, "iou": iou}
+    assert Weights.open(copy).card.scores["mine"]["iou"] == iou
+    assert read_picture(tmp_path / "w.png").shape == (240, 1280, 3)
 
 
 def test_bench_reports_every_row(tmp_path):

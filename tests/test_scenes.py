@@ -20,7 +20,7 @@ def test_a_seed_fixes_its_scene():
     assert buildings.build(5, Assets()) != buildings.build(6, Assets())
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(1, 20, 2))
 def test_a_drive_ends_facing_an_open_door_between_floor_length_panes(seed):
     scene = buildings.build(seed, Assets(), drive_frames=5)
     door, last = scene.layout.doorways[0], scene.shots[0][-1]

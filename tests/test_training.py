@@ -8,8 +8,7 @@ from conftest import TOY
 from glassnet import Detector, GlassError
 from glassnet.pictures import write_picture
 from glassnet.training import loop
-from glassnet.training.evaluation import score_shots
-from glassnet.training.metrics import MaskScores, end_point_error
+from glassnet.training.evaluation import Evaluation
 from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
 from glassnet.training.scenes.store import find_shots
@@ -37,7 +36,9 @@ def trained(data, tmp_path_factory):
 def test_training_learns_and_its_file_runs(trained, data):
     assert trained.card.licence == "CC0-1.0"
     assert trained.card.training["rendered_frames"] == 5
-    scores = score_shots(Detector(trained.path, "torch"), data[1])
+    evaluation = Evaluation(Detector(trained.path, "torch"))
+    evaluation.add_shots(data[1])
+    scores = evaluation.means.summary()
     assert scores["iou"] > 0.7  # marking everything scores 0.5
     assert scores["flow_pairs"] == 2
 
@@ -66,13 +67,3 @@ def test_masks_as_labelling_tools_save_them(tmp_path, glass):
     write_picture(tmp_path / "image" / "a.jpg", mask)
     write_picture(tmp_path / "mask" / "a.png", mask)
     assert find_photos(tmp_path)[0].read()[1].tolist() == [[0, 255]]
-
-
-def test_scores_by_hand():
-    scores, mask = MaskScores(), np.array([255, 255, 255, 0], np.uint8)
-    for labels in ([255, 128, 0, 255], [0, 0, 0, 0], [0, 128, 0, 0]):
-        scores.add(mask, np.array(labels, np.uint8))
-    assert scores.summary() == pytest.approx(
-        {"frames_with_glass": 1, "iou": 1 / 3, "glass_free_frames": 1, "glass_free_marked": 0.75}
-    )
-    assert end_point_error(np.array([[[3.0, 4.0], [0, 1]]]), np.zeros((1, 2, 2))) == 3

@@ -42,6 +42,8 @@ def read_picture(path: Path) -> Image:
 
 def write_picture(path: Path, image: Image) -> None:
     """Write a grey or an RGB picture, in the format that the suffix names."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise GlassError(f"{path} needs a picture's suffix, such as .png")
     stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cv2.imencode(path.suffix, stored)[1].tobytes())

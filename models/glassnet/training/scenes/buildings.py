@@ -99,10 +99,14 @@ def furnish_hall(site: Site, rng: Palette, hall: shots.Hall, views: list[shots.V
 
 
 def build(seed: int, assets: Assets, drive_frames: int = 0) -> Scene:
-    """The scene for `seed`: one triplet and two stills, or one drive to an open door."""
+    """The scene for `seed`: one triplet and two stills, or one drive.
+
+    An odd seed's drive goes to an open door in floor-length glass. An even one's is of any kind.
+    """
+    to_door = bool(drive_frames and seed % 2)
     rng, layout = Palette(seed, assets), Layout()
     site = Site(layout)
-    kind = rng.choice([name for name in KINDS if not (drive_frames and name == "corridor")])
+    kind = rng.choice([name for name in KINDS if not (to_door and name == "corridor")])
     *ranges, glazed_side = KINDS[kind]
     width, depth, height = (rng.uniform(*bounds) for bounds in ranges)
     outdoors, night, wall = kind == "street", rng.chance(0.15), rng.wall()
@@ -112,7 +116,7 @@ def build(seed: int, assets: Assets, drive_frames: int = 0) -> Scene:
     ground = rng.textured(GROUND) if outdoors else rng.floor()
     site.add((-40, 50), (-depth - 12, 30), (-0.1, 0), ground)
 
-    door_x = facades.facade(site, rng, width, height, wall, open_door=bool(drive_frames))
+    door_x = facades.facade(site, rng, width, height, wall, open_door=to_door)
     if kind == "lobby":
         yard(site, rng, width)
     else:
@@ -136,14 +140,16 @@ def build(seed: int, assets: Assets, drive_frames: int = 0) -> Scene:
                 yard(side, rng, length)
 
     hall = shots.Hall(width, depth, door_x)
-    if drive_frames:
+    if to_door:
         taken = [shots.drive(rng, hall, drive_frames)]
+    elif drive_frames:
+        taken = [shots.wander(rng, hall, outdoors, drive_frames)]
     else:
         stills = [[shots.still(rng, hall, outdoors)] for _ in range(2)]
         taken = [shots.triplet(rng, hall, outdoors), *stills]
     views = [view for shot in taken for view in shot]
     railing_y = -rng.uniform(1.0, 3.0)
-    in_the_way = drive_frames or any(abs(view.y - railing_y) < 0.3 for view in views)
+    in_the_way = to_door or any(abs(view.y - railing_y) < 0.3 for view in views)
     if kind in ("mall", "lobby") and rng.chance(0.5) and not in_the_way:
         facades.railing(site.at(rng.uniform(0, width / 2), railing_y), rng, width / 2)
     furnish_hall(site, rng, hall, views)

@@ -96,3 +96,18 @@ def drive(rng: Palette, hall: Hall, frames: int) -> list[View]:
         yaw = math.atan2(run, -offset * math.pi / 2 * math.sin(math.pi * done))
         views.append(View(0.2 * index, x, start[1] + run * done, z, 0.0, pitch, yaw, hfov))
     return views
+
+
+def wander(rng: Palette, hall: Hall, outdoors: bool, frames: int) -> list[View]:
+    """Any camera that nears the glass, passes along it, turns on the spot or stands, at 5 Hz."""
+    views = [still(rng, hall, outdoors)]
+    manner = rng.choices(("near", "pass", "turn", "stand"), (5, 3, 1, 1))[0]
+    step = rng.uniform(0.05, 0.18) * (manner in ("near", "pass"))
+    course = views[0].yaw if manner == "near" else (0.0 if views[0].x < hall.width / 2 else math.pi)
+    turn = {"turn": rng.choice((-1, 1)) * rng.uniform(0.04, 0.12), "stand": 0.0}
+    turn_per_frame = turn.get(manner, rng.gauss(0, 0.008))
+    for index in range(1, frames):
+        last = views[-1]
+        x, y = hall.clamp(last.x + step * math.cos(course), last.y + step * math.sin(course))
+        views.append(replace(last, stamp_s=0.2 * index, x=x, y=y, yaw=last.yaw + turn_per_frame))
+    return views

@@ -45,6 +45,10 @@ class Shot:
     def layers_path(self, index: int) -> Path:
         return self.folder / "layers" / f"{index:04}.npz"
 
+    @property
+    def has_depth(self) -> bool:
+        return self.layers_path(0).exists()
+
     def flow(self, source: int, target: int) -> NDArray[np.float32]:
         """(H, W, 2): how many pixels each point moves. In glass, it is the point behind."""
         depth_m = Layers.load(self.layers_path(source)).depth_m.astype(np.float64)

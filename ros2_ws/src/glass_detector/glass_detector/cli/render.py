@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--assets", type=Path, help="a folder with hdri/, textures/ and models/")
     add("--pictures", type=Path, help="labelled photos; the glass-free ones become posters")
     add("--held-out", action="store_true", help="use seeds and assets that training never sees")
-    add("--drive", type=int, default=0, metavar="FRAMES", help="film a drive to an open door")
+    add("--drive", type=int, default=0, metavar="FRAMES", help="film one drive in each scene")
     add("--size", type=int, nargs=2, default=(336, 252), metavar=("W", "H"), help="in pixels")
     add("--samples", type=int, default=2, help="paths per pixel")
     add("--threads", type=int, default=0, help="0 uses every core")
