@@ -10,13 +10,14 @@ import rclpy
 from sensor_msgs.msg import Image as ImageMessage
 from tqdm import tqdm
 
-from demo.map_picture import SIZE, draw_map
 from demo.robot import Robot, header_of, lethal_points, node_command, running
 from glass_detector.images import pixels
-from glass_detector.mapping import scoring
 from glass_detector.overlay import draw_overlay
 from glass_detector.ros.isolation import isolate
 from glass_detector.ros.messages import image_message
+from glass_detector.simulation import scoring
+from glass_detector.simulation.drives import Drive
+from glass_detector.simulation.picture import SIZE, draw_map
 from glassnet import GlassError
 from glassnet.pictures import Image, read_picture, resize, write_picture
 from glassnet.training.scenes.store import Shot
@@ -45,7 +46,7 @@ def play(robot: Robot, shot: Shot) -> list[Image]:
 def save(out: Path, shot: Shot, overlays: list[Image], robot: Robot) -> None:
     grid = robot.heard["glass_costmap"][-1]
     lethal, resolution_m = lethal_points(grid), grid.info.resolution
-    top_view = draw_map(shot, lethal, resolution_m)
+    top_view = draw_map(Drive.of(shot), lethal, resolution_m)
     write_picture(out / "map.png", top_view)
     write_picture(
         out / "demo.jpg", np.hstack([resize(overlays[len(overlays) // 2], SIZE), top_view])
@@ -61,8 +62,10 @@ def save(out: Path, shot: Shot, overlays: list[Image], robot: Robot) -> None:
     door = shot.doorways[0]
     near = np.linalg.norm(truth - np.mean([door.start, door.end], axis=0), axis=1) < NEAR_DOOR_M
     scores = {
-        "glass_near_door_lethal_within_15_cm": round(scoring.found_share(lethal, truth[near]), 3),
-        "lethal_cells_beyond_30_cm": round(scoring.stray_share(lethal, truth), 3),
+        "glass_near_door_lethal_within_15_cm": round(scoring.found(lethal, truth[near]).mean(), 3),
+        "lethal_cells_beyond_30_cm": round(
+            scoring.stray(lethal, truth).sum() / max(1, len(lethal)), 3
+        ),
         "door_clear_width_m": round(scoring.clear_width_m(lethal, door, resolution_m), 2),
     }
     (out / "scores.json").write_text(json.dumps(scores, indent=2))

@@ -18,8 +18,8 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from glass_detector.mapper_node import LATCHED
-from glass_detector.mapping.floor_scan import Floats
 from glass_detector.mapping.glass_map import GLASS_COST
+from glass_detector.mapping.plane import Floats
 from glassnet import GlassError
 from glassnet.training.scenes.shots import View
 
@@ -102,8 +102,8 @@ class Robot(Node):
         info.distortion_model, info.k = "plumb_bob", view.intrinsics(width, height).ravel()
         self.info.publish(info)
 
-    def publish_odometry(self, view: View) -> None:
-        odometry = Odometry(header=header_of(view, "odom"), child_frame_id="base_link")
+    def publish_odometry(self, view: View, frame_id: str = "odom") -> None:
+        odometry = Odometry(header=header_of(view, frame_id), child_frame_id="base_link")
         pose = odometry.pose.pose
         pose.position.x, pose.position.y = view.x, view.y
         pose.orientation.z, pose.orientation.w = np.sin(view.yaw / 2), np.cos(view.yaw / 2)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ament_index_python.packages import get_package_share_path
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
@@ -12,12 +13,21 @@ from launch_ros.parameter_descriptions import ParameterValue
 ARGUMENTS = {
     "image": "The camera's topic, or several with commas between. Found if there is just one.",
     "camera_info": "The calibration's topic. Found by the image's frame_id.",
+    "depth": "A depth image's topic, to fit panes to their rims.",
+    "scan": "A lidar's topic, to the same end. `scan` by default.",
+    "glass_map": "A YAML file from which the map loads, and to which ~/save writes.",
     "model": "A shipped model's name, or a weights file.",
     "backend": "auto, tensorrt, torch_tensorrt, torch or onnxruntime.",
     "namespace": "The robot's namespace, which also holds its tf topics.",
     "params_file": "A YAML file of parameters for the nodes.",
     "use_sim_time": "true to follow /clock.",
+    "rviz": "true to open RViz.",
 }
+TF_TOPICS = {"/tf": "tf", "/tf_static": "tf_static"}
+
+
+def is_on(value: str) -> bool:
+    return value.lower() in ("true", "1")
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -26,7 +36,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         raise FileNotFoundError(f"params_file {given['params_file']} does not exist")
     shared: list[Any] = [given["params_file"]] if given["params_file"] else []
     if given["use_sim_time"]:
-        shared.append({"use_sim_time": given["use_sim_time"].lower() in ("true", "1")})
+        shared.append({"use_sim_time": is_on(given["use_sim_time"])})
 
     def node(kind: str, suffix: str, settings: dict[str, Any], topics: dict[str, str]) -> Node:
         return Node(
@@ -39,19 +49,35 @@ def nodes(context: LaunchContext) -> list[Node]:
             output="screen",
         )
 
+    def text(*keys: str) -> dict[str, Any]:
+        return {key: ParameterValue(given[key], value_type=str) for key in keys if given[key]}
+
     images = [topic.strip(" '\"") for topic in given["image"].strip("[]").split(",")]
-    model = {
-        key: ParameterValue(given[key], value_type=str)
-        for key in ("model", "backend")
-        if given[key]
-    }
     detectors = [
-        node("detector_node", f"_{index + 1}" if index else "", model, {"image": image})
+        node(
+            "detector_node",
+            f"_{index + 1}" if index else "",
+            text("model", "backend"),
+            {"image": image},
+        )
         for index, image in enumerate(images)
     ]
     lens = {"rectified": True} if all("image_rect" in image for image in images) else {}
-    topics = {"camera_info": given["camera_info"], "/tf": "tf", "/tf_static": "tf_static"}
-    return [*detectors, node("mapper_node", "", lens, topics)]
+    topics = {name: given[name] for name in ("camera_info", "depth", "scan")} | TF_TOPICS
+    started = [*detectors, node("mapper_node", "", lens | text("glass_map"), topics)]
+    if is_on(given["rviz"]):
+        view = get_package_share_path("glass_detector") / "config" / "glass.rviz"
+        started.append(
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                namespace=given["namespace"],
+                arguments=["-d", str(view)],
+                parameters=shared,
+                remappings=list(TF_TOPICS.items()),
+            )
+        )
+    return started
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -6,39 +6,28 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from demo.robot import CAMERA_FRAME, header_of, lethal_points, running
-from geometry_msgs.msg import TransformStamped
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 
-from conftest import ROOT
-from glass_detector.mapping import scoring
+from full_ros import build, sourced, transform
 from glass_detector.ros.messages import image_message
+from glass_detector.simulation import scoring
 from glassnet.pictures import read_picture
 
 pytest.importorskip("launch_ros", reason="needs a full ROS 2")
 tf2_msgs = pytest.importorskip("tf2_msgs.msg")
 
 
-def transform(view, parent, child, pose):
-    message = TransformStamped(header=header_of(view, parent), child_frame_id=child)
-    move, turn = message.transform.translation, message.transform.rotation
-    move.x, move.y, move.z = pose[:3, 3]
-    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose[:3, :3]).as_quat()
-    return message
-
-
 def test_build_launch_map_through_tf_and_stop(robot, drive, tmp_path):
-    sources = ROOT / "ros2_ws" / "src" / "glass_detector"
-    subprocess.run(["colcon", "build", "--base-paths", sources], cwd=tmp_path, check=True)
+    build("glass_detector", tmp_path)
     launch = f"ros2 launch glass_detector glass.launch.py namespace:={robot.get_namespace()}"
     venv = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     camera = robot.create_publisher(Image, "camera/image_raw", 1)
     tf = robot.create_publisher(tf2_msgs.TFMessage, "tf", 50)
     with running(
-        ["bash", "-c", f". install/setup.bash && exec {launch}"],
-        cwd=tmp_path,
+        sourced(tmp_path, *launch.split()),
         env=os.environ | venv,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -49,8 +38,8 @@ def test_build_launch_map_through_tf_and_stop(robot, drive, tmp_path):
             "tf", lambda: tf.get_subscription_count() and robot.info.get_subscription_count()
         )
         for index, view in enumerate(drive.views):
-            pose, shift = view.world_from_optical, view.world_from_optical * 0
-            shift[range(4), range(4)], shift[:2, 3] = 1, (3.0, -2.0)
+            pose, shift = view.world_from_optical, np.eye(4)
+            shift[:2, 3] = 3.0, -2.0
             pose[:2, 3] -= shift[:2, 3]
             links = [transform(view, "odom", CAMERA_FRAME, pose)]
             if index > 20:  # localisation starts late
@@ -69,4 +58,4 @@ def test_build_launch_map_through_tf_and_stop(robot, drive, tmp_path):
     assert (grids[0].header.frame_id, grids[-1].header.frame_id) == ("odom", "map")
     lethal = lethal_points(grids[-1])
     assert len(lethal) > 40
-    assert scoring.stray_share(lethal, scoring.along(drive.panes)) < 0.1
+    assert scoring.stray(lethal, scoring.along(drive.panes)).mean() < 0.1

@@ -1,14 +1,21 @@
 """Exact masks of upright panes, by ray casting, and drives toward a wall with a doorway."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from glass_detector.mapping import scoring
+from glass_detector.mapping.camera import Camera
+from glass_detector.mapping.glass_map import GlassMap
+from glass_detector.simulation import scoring
+from glass_detector.simulation.world import World
 from glassnet.training.scenes.layout import Opening
 from glassnet.training.scenes.shots import View
 
 DOORWAY = Opening((-0.45, 0), (0.45, 0), 0, 2.1)
 WALL = [Opening((-2.2, 0), (-0.45, 0), 0, 2.6), Opening((0.45, 0), (2.2, 0), 0, 2.6)]
 TRANSOM = Opening(DOORWAY.start, DOORWAY.end, 2.1, 2.6)
+CLOSED = [*WALL, DOORWAY]
+FACING = View(0, 0, -2, 0.6, 0, 0.1, np.pi / 2, 1.4)
 SIZE = (320, 240)
 
 
@@ -51,6 +58,31 @@ def approach(seed, count=40):
 
 
 def assert_wall_with_open_door(lethal):
-    assert scoring.found_share(lethal, scoring.along(WALL)) >= 0.95
-    assert scoring.stray_share(lethal, scoring.along(WALL)) <= 0.01
+    assert scoring.found(lethal, scoring.along(WALL)).mean() >= 0.95
+    assert scoring.stray(lethal, scoring.along(WALL)).mean() <= 0.01
     assert scoring.clear_width_m(lethal, DOORWAY, 0.05) >= 0.7
+
+
+class Mapper(GlassMap):
+    """A map that is shown views of a world, ten a second."""
+
+    now_s = 0.0
+
+    def see(self, views, panes, occluders=(), **options):
+        for view in views:
+            self.now_s += 0.1
+            mask = World(panes, occluders=occluders).mask(view, SIZE)
+            camera = Camera(view.intrinsics(*SIZE))
+            self.observe(mask, camera, view.world_from_optical, self.now_s, **options)
+        return self
+
+    @property
+    def door_m(self):
+        return scoring.clear_width_m(self.points(), DOORWAY, 0.05)
+
+    def covers(self, panes):
+        return scoring.found(self.points(), scoring.along(panes)).mean()
+
+
+def straight(to_y=-2.0, from_y=-4.0, **changes):
+    return [replace(FACING, y=y, **changes) for y in np.arange(from_y, to_y + 0.01, 0.1)]

@@ -97,7 +97,7 @@ class Detecting:
         self._figures["masks"] += 1
         self._figures["frame_ms"] = round(1000 * (time.perf_counter() - started), 1)
         if self._confidence.get_subscription_count():
-            confidence = np.asarray(cv2.convertScaleAbs(found.confidence, alpha=255))
+            confidence = np.asarray(cv2.convertScaleAbs(found.confidence, alpha=255), np.uint8)
             self._confidence.publish(image_message(message.header, confidence))
         if self._overlay.get_subscription_count():
             self._overlay.publish(image_message(message.header, draw_overlay(rgb, found.mask)))

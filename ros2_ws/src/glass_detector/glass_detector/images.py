@@ -4,6 +4,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from glassnet import GlassError
 from glassnet.pictures import Image, decode_picture
@@ -28,18 +29,32 @@ ENCODINGS: dict[str, tuple[int, int | None]] = {
     "nv12": (1, cv2.COLOR_YUV2RGB_NV12),
     "nv21": (1, cv2.COLOR_YUV2RGB_NV21),
 }
+DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 
 
 def pixels(message: Any) -> Image:
     """A view of a `sensor_msgs/Image` as (rows, width, bytes per pixel), without padding."""
-    encoding, width, height, step = message.encoding, message.width, message.height, message.step
+    encoding = message.encoding
     if encoding not in ENCODINGS:
         raise GlassError(f"'{encoding}' is not a colour or grey encoding: is this a depth topic?")
-    depth = ENCODINGS[encoding][0]
-    rows = height * 3 // 2 if encoding.startswith("nv") else height
-    data = np.frombuffer(message.data, np.uint8)
-    if not width or not height or step < width * depth or data.size < rows * step:
-        raise GlassError(f"{data.size} bytes in rows of {step} are no {width}x{height} {encoding}")
+    rows = message.height * 3 // 2 if encoding.startswith("nv") else message.height
+    return _unpadded(message, rows, ENCODINGS[encoding][0])
+
+
+def depth_metres(message: Any) -> NDArray[np.float32]:
+    if message.encoding not in DEPTH_ENCODINGS:
+        raise GlassError(f"depth must be 16UC1 or 32FC1, not '{message.encoding}'")
+    kind, metres = DEPTH_ENCODINGS[message.encoding]
+    stored = np.dtype(kind).newbyteorder(">" if message.is_bigendian else "<")
+    values = np.ascontiguousarray(_unpadded(message, message.height, stored.itemsize)).view(stored)
+    return np.multiply(values[..., 0], metres, dtype=np.float32)
+
+
+def _unpadded(message: Any, rows: int, depth: int) -> Image:
+    width, step, data = message.width, message.step, np.frombuffer(message.data, np.uint8)
+    if not width or not rows or step < width * depth or data.size < rows * step:
+        picture = f"{width}x{message.height} {message.encoding}"
+        raise GlassError(f"{data.size} bytes in rows of {step} are no {picture}")
     return data[: rows * step].reshape(rows, step)[:, : width * depth].reshape(rows, width, depth)
 
 

@@ -32,13 +32,17 @@ class DetectorSettings(ModelSettings, NodeSettings):
 class MapperSettings(NodeSettings):
     pose_source: Literal["tf", "odometry"] = Field("tf", description="tf, or odometry for `odom`")
     fixed_frame: str = Field("map", description="the map's frame, once tf has it")
-    odom_frame: str = Field("odom", description="the map's frame until then")
-    base_frame: str = Field("base_link", description="what `camera_mount` is relative to, with tf")
+    odom_frame: str = Field("odom", description="the smooth frame, and the map's until then")
+    base_frame: str = Field("base_link", description="the robot's base, with tf")
     camera_mount: tuple[float, ...] = Field(
         (), description="[x, y, z, roll, pitch, yaw] of the camera's body, in metres and radians"
     )
     hfov: float = Field(0.0, ge=0, lt=3, description="radians, for a camera with no calibration")
     rectified: bool = Field(False, description="the masks come from rectified images")
+    robot_height: float = Field(2.0, gt=0, description="glass wholly above this is no obstacle")
+    robot_radius: float = Field(0.15, ge=0, description="glass this near the base is a false mark")
+    glass_map: str = Field("", description="a YAML file to load at the start and to save to")
+    zones: str = Field("", description="a YAML file of `door`, `never` and `always` polygons")
     resolution: float = Field(0.05, ge=0.01, le=1, description="a cell's side in metres")
     blind_after: float = Field(1.5, gt=0, description="seconds without a usable frame")
 

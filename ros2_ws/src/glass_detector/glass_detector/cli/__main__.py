@@ -3,10 +3,10 @@
 import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
 
-from glass_detector.cli import bench, detect, evaluate, prepare, render, train
+from glass_detector.cli import bench, bench_map, detect, evaluate, prepare, render, train
 from glassnet.errors import GlassError
 
-COMMANDS = (detect, prepare, bench, evaluate, train, render)
+COMMANDS = (detect, prepare, bench, bench_map, evaluate, train, render)
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -14,7 +14,7 @@ def main(argv: list[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in COMMANDS:
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2],
+            module.__name__.rpartition(".")[2].replace("_", "-"),
             help=module.__doc__,
             description=module.__doc__,
             formatter_class=ArgumentDefaultsHelpFormatter,

@@ -1,6 +1,7 @@
 """Pixels to rays, through a calibrated lens."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -37,10 +38,29 @@ class Camera:
             return cls(matrix)
         return cls(matrix, tuple(info.d), info.distortion_model == "equidistant")
 
-    def rays(self, pixels: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(N, 2) pixels as (N, 3) directions in the optical frame."""
-        count = 4 if self.fisheye else 14
-        coefficients = np.array([*self.distortion, *[0.0] * count][:count])
-        undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
-        flat = undistort(pixels[:, None], self.matrix, coefficients).reshape(-1, 2)
-        return np.column_stack([flat, np.ones(len(flat))])
+    def rays(self, size: tuple[int, int], sampled: tuple[int, int]) -> NDArray[np.float32]:
+        """(H, W, 3) optical directions of the pixels of a mask that is resized to `sampled`."""
+        return _rays(tuple(self.matrix.ravel()), self.distortion, self.fisheye, size, sampled)
+
+
+@lru_cache(maxsize=16)
+def _rays(
+    entries: tuple[float, ...],
+    distortion: tuple[float, ...],
+    fisheye: bool,
+    size: tuple[int, int],
+    sampled: tuple[int, int],
+) -> NDArray[np.float32]:
+    matrix, count = np.reshape(entries, (3, 3)), 4 if fisheye else 14
+    grid = np.dstack(np.meshgrid(*map(np.arange, sampled))).reshape(-1, 1, 2)
+    pixels = (grid + 0.5) * np.divide(size, sampled) - 0.5
+    coefficients = np.array([*distortion, *[0.0] * count][:count])
+    if fisheye:
+        flat = cv2.fisheye.undistortPoints(pixels, matrix, coefficients)
+    else:
+        # `undistortPoints` stops after five iterations, pixels short at a wide lens's corners.
+        until = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 50, 0.02)
+        ideal = cv2.undistortImagePoints(pixels, matrix, coefficients, None, until)
+        flat = (ideal - matrix[:2, 2]) / matrix.diagonal()[:2]
+    flat = flat.reshape(*sampled[::-1], 2)
+    return np.dstack([flat, np.ones(sampled[::-1])]).astype(np.float32)

@@ -52,6 +52,9 @@ class ManagedNode(LifecycleNode):
         self.teardown.callback(self.destroy_subscription, subscription)
         return subscription
 
+    def serve(self, kind: type, name: str, callback: Callable[[Any, Any], Any]) -> None:
+        self.teardown.callback(self.destroy_service, self.create_service(kind, name, callback))
+
     def every(self, period_s: float, callback: Callable[[], None]) -> None:
         self.teardown.callback(self.destroy_timer, self.create_timer(period_s, callback))
 

@@ -1,17 +1,20 @@
 """Arrays to messages. Data goes in by `frombytes`: assigning an array is far slower."""
 
 import numpy as np
+from geometry_msgs.msg import Point, Vector3
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import Image as ImageMessage
 from sensor_msgs.msg import PointCloud2, PointField
-from std_msgs.msg import Header
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
 
-from glass_detector.mapping.floor_scan import Floats
-from glass_detector.mapping.glass_map import GlassMap
+from glass_detector.mapping.glass_map import as_grid
+from glass_detector.mapping.plane import Floats
 from glassnet.pictures import Image
 
 # Above the floor, so that consumers with a height filter keep the points.
 POINT_HEIGHT_M = 0.3
+MARKER_HEIGHT_M = 1.5
 
 
 def image_message(header: Header, image: Image) -> ImageMessage:
@@ -21,11 +24,11 @@ def image_message(header: Header, image: Image) -> ImageMessage:
     return message
 
 
-def grid_message(header: Header, glass_map: GlassMap) -> OccupancyGrid:
-    costs, corner = glass_map.grid()
+def grid_message(header: Header, points: Floats, resolution_m: float) -> OccupancyGrid:
+    costs, corner = as_grid(points, resolution_m)
     message = OccupancyGrid(header=header)
     info = message.info
-    info.resolution, (info.height, info.width) = glass_map.resolution_m, costs.shape
+    info.resolution, (info.height, info.width) = resolution_m, costs.shape
     info.origin.position.x, info.origin.position.y = corner.tolist()
     message.data.frombytes(costs.tobytes())
     return message
@@ -41,3 +44,13 @@ def cloud_message(header: Header, points: Floats) -> PointCloud2:
     xyz = np.column_stack([points, np.full(len(points), POINT_HEIGHT_M)])
     message.data.frombytes(xyz.astype("<f4").tobytes())
     return message
+
+
+def markers_message(header: Header, points: Floats, resolution_m: float) -> MarkerArray:
+    """A translucent column on each cell."""
+    marker = Marker(header=Header(frame_id=header.frame_id), ns="glass", type=Marker.CUBE_LIST)
+    marker.action = Marker.ADD if len(points) else Marker.DELETE
+    marker.scale = Vector3(x=resolution_m, y=resolution_m, z=MARKER_HEIGHT_M)
+    marker.color = ColorRGBA(g=0.8, b=1.0, a=0.5)
+    marker.points = [Point(x=x, y=y, z=MARKER_HEIGHT_M / 2) for x, y in points.tolist()]
+    return MarkerArray(markers=[marker])

@@ -1,0 +1,1 @@
+"""Simulated drives that measure the mapper. Nothing here imports ROS or torch."""
