@@ -50,6 +50,9 @@ class Backbone(nn.Module):
         self.has_weights = "." in config.name
         pretrained = pretrained and self.has_weights
         self.body = _create(config.name, pretrained, features_only=True, **config.options)
+        for module in self.body.modules():
+            if isinstance(module, nn.AvgPool2d):
+                module.ceil_mode = False  # the same on even sizes, and torch-tensorrt converts it
         self.channels: list[int] = self.body.feature_info.channels()
         self.channels_last = getattr(self.body, "output_fmt", None) == "NHWC"
 
