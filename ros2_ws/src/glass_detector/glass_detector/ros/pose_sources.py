@@ -106,6 +106,9 @@ class TfPoses:
         time = Time.from_msg(message.header.stamp)
         if not time.nanoseconds:  # tf would take it to mean the latest transform
             raise GlassError(f"the messages of '{source}' have no stamp")
+        fixed, linked = self._settings.fixed_frame, self._buffer.can_transform
+        if not linked(self.frame, source, Time()) and linked(fixed, source, Time()):
+            self.frame = fixed  # this tree has no odometry frame
         return self._look_up(self.frame, source, time)
 
     def _look_up(self, target: str, source: str, time: Time) -> Pose:
