@@ -1,11 +1,12 @@
-"""Shares a view's glass among the walls nearby, and starts new walls for the rest."""
+"""Updates the walls nearby from a view, and starts new ones for glass that none explains."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from glass_detector.mapping.claims import TRANSOM_M, Claim, claim_for, merged, settle
 from glass_detector.mapping.outline import Outline
 from glass_detector.mapping.plane import (
     BEARINGS,
@@ -24,9 +25,7 @@ from glass_detector.mapping.wall import REACH_M, Wall
 LEAST_NOISE, MOST_NOISE = 0.002, 0.012  # of an edge's slope
 NEW_WALL_BINS = 10
 MOST_WALLS = 16
-TRANSOM_M = 1.6  # glass that starts above this is over an opening
 HEIGHT_ERROR_M, HIGHEST_SILL_M = 0.15, 0.8
-LEAST_TOLERANCE = 0.006  # of slope
 OCCLUDER_GAP_M, BENCH_GAP_M, CORNER_M = 0.3, 1.2, 0.8
 LOWEST_BENCH_M = 0.3  # glass on a base this high shares its place with what a lidar sees
 
@@ -41,23 +40,6 @@ class View:
     stance: Stance
     rim: Points  # solid returns around the glass
     nearest_solid_m: Floats  # by bearing
-
-
-@dataclass
-class Claim:
-    """What a wall makes of a view, by bearing."""
-
-    wall: Wall
-    range_m: Floats
-    slopes: Floats
-    own: Flags
-    sure: Flags  # where an edge itself fits, so that the wall may grow
-    akin: Flags  # fits badly, but is more likely this wall than a new one
-    foot_m: Floats  # the height of the lowest glass, if it is on this wall
-    benched: Flags = field(default_factory=lambda: np.zeros(BEARINGS, bool))
-
-    def explained(self) -> Flags:
-        return self.own | (self.foot_m > TRANSOM_M) & widened(self.own, 50)
 
 
 class Tracker:
@@ -84,15 +66,17 @@ class Tracker:
         outline = view.outline
         free = np.isfinite(outline.glass[0])
         self.walls.sort(key=lambda wall: (not wall.track.confirmed, -wall.track.views))
-        claims = [self._claim(wall, outline, free) for wall in self.walls]
-        claims = self._merge(claims)
-        self._settle(claims, outline)
+        claims = [claim_for(wall, outline, free, self._noise) for wall in self.walls]
+        claims = merged(claims)
+        self.walls = [claim.wall for claim in claims]
+        settle(claims, outline, self._noise)
+        self._learn_noise(outline.edges[0])
         for claim in claims:
             free &= ~claim.explained()
         for _ in range(2):
             if len(self.walls) < MOST_WALLS and (wall := self._start(view, free)):
                 self.walls.append(wall)
-                claims.append(self._claim(wall, outline, free))
+                claims.append(claim_for(wall, outline, free, self._noise))
                 free &= ~claims[-1].explained()
         solid_m = np.full(BEARINGS, np.nan)  # the range of the confirmed wall that each bin shows
         for claim in claims:
@@ -112,55 +96,9 @@ class Tracker:
         best = min(known, key=lambda placement: placement.doubt, default=None)
         return best if best and best.doubt < track.placement.doubt + 0.01 else None
 
-    def _claim(self, wall: Wall, outline: Outline, free: Flags) -> Claim:
-        range_m, slopes, tolerance = wall.track.expect(outline)
-        tolerance = tolerance + 3 * self._noise + LEAST_TOLERANCE
-        misses = np.abs(outline.edges - slopes) / tolerance
-        held = np.zeros(BEARINGS, bool)
-        held[bearing_bins(wall.spots["point"] - outline.origin)] = True
-        held = widened(held, 2)
-        foot_unseen = outline.cut[0] & (slopes[0] < outline.view[0] + tolerance[0])
-        own = free & ((misses[0] < 1) | foot_unseen & (misses[1] < 1))
-        own &= ~(misses[1] > 3) | held
-        # Another edge that merely crosses this one fits it for a few bins.
-        own &= widened(~widened(~own, 2), 2) | held
-        foot_m = outline.height_m + outline.glass[0] * range_m
-        akin = free & held & ((misses[0] < 2) | foot_unseen)
-        return Claim(wall, range_m, slopes, own, own, akin, foot_m)
-
-    def _merge(self, claims: list[Claim]) -> list[Claim]:
-        """Two parallel walls that claim the same glass are one. The better known stays."""
-        kept: list[Claim] = []
-        for claim in claims:
-            for other in kept:
-                first, second = claim.wall.placement, other.wall.placement
-                shared = (claim.own & other.own).sum()
-                parallel = abs(first.normal - second.normal) < 0.15 + 2 * first.turn_doubt
-                if parallel and shared >= max(3, 0.6 * claim.own.sum()):
-                    other.wall.absorb(claim.wall)
-                    other.own |= claim.own
-                    self.walls.remove(claim.wall)
-                    break
-            else:
-                kept.append(claim)
-        return kept
-
-    def _settle(self, claims: list[Claim], outline: Outline) -> None:
-        """Give each contested bearing to one wall, and learn how rough the masks are."""
-        edges, best = outline.edges, np.full(BEARINGS, np.inf)
-        owner = np.full(BEARINGS, -1)
-        for index, claim in enumerate(claims):
-            misses = np.abs(edges - claim.slopes)
-            miss = np.nansum(np.minimum(misses, 0.05), axis=0) / np.maximum(
-                np.isfinite(misses).sum(axis=0), 1
-            )
-            better = claim.own & (miss < best - 1.5 * self._noise)
-            best[better], owner[better] = miss[better], index
-        for index, claim in enumerate(claims):
-            claim.sure = owner == index
-            owner[claim.akin & (owner < 0)] = index
-            claim.own = owner == index
-        bends = np.abs(edges[0, :-16] - 2 * edges[0, 8:-8] + edges[0, 16:])
+    def _learn_noise(self, lower: Floats) -> None:
+        """How rough the masks are, from how much the lower edge bends."""
+        bends = np.abs(lower[:-16] - 2 * lower[8:-8] + lower[16:])
         if len(bends := np.sort(bends[np.isfinite(bends)])) > 20:
             noise = np.clip(bends[len(bends) // 3], LEAST_NOISE, MOST_NOISE)
             self._noise += 0.2 * (noise - self._noise)
