@@ -1,9 +1,10 @@
 """A whole scene from a seed: a hall, what lies behind its walls, and the shots taken in it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from glassnet.training.scenes import facades, furniture, shots
+from glassnet.training.scenes import facades, furniture, joinery, shots
 from glassnet.training.scenes.layout import Lamp, Layout, Material, Site, Span
 from glassnet.training.scenes.palette import GROUND, WHITE, Assets, Palette
 
@@ -14,7 +15,13 @@ KINDS: dict[str, tuple[Span, Span, Span, float]] = {
     "lobby": ((6, 12), (5, 10), (3.0, 5.0), 0.3),
     "mall": ((9, 16), (5, 10), (3.2, 4.6), 0.6),
     "street": ((9, 16), (6, 10), (3.0, 4.2), 0.0),
+    "home": ((3.5, 7), (3.5, 6), (2.4, 3.1), 0.3),
+    "hallway": ((2.2, 3.6), (7, 14), (2.4, 3.0), 0.6),
+    "house": ((7, 12), (5, 9), (2.8, 3.4), 0.0),
 }
+CURTAIN_WALLED = ("office", "corridor", "lobby", "mall", "street")
+# The other kinds have solid walls, in which this share of the openings are doors.
+DOOR_SHARES = {"home": 0.35, "hallway": 0.75, "house": 0.35}
 WATTS_PER_M2 = 4.0
 
 
@@ -98,7 +105,18 @@ def furnish_hall(site: Site, rng: Palette, hall: shots.Hall, views: list[shots.V
             furniture.any_item(site.at(x, y, rng.uniform(0, 2 * math.pi)), rng)
 
 
-def build(seed: int, assets: Assets, drive_frames: int = 0) -> Scene:
+def glazed_wall(
+    site: Site, rng: Palette, kind: str, extent: Span, wall: Material, open_door: bool = False
+) -> float:
+    """A wall of the given length and height. Returns the x of a door or window in it."""
+    if kind in DOOR_SHARES and not open_door and rng.chance(0.8):
+        return joinery.pierced_wall(site, rng, *extent, wall, DOOR_SHARES[kind])
+    return facades.facade(site, rng, *extent, wall, open_door)
+
+
+def build(
+    seed: int, assets: Assets, drive_frames: int = 0, kinds: Sequence[str] = CURTAIN_WALLED
+) -> Scene:
     """The scene for `seed`: one triplet and two stills, or one drive.
 
     An odd seed's drive goes to an open door in floor-length glass. An even one's is of any kind.
@@ -106,18 +124,18 @@ def build(seed: int, assets: Assets, drive_frames: int = 0) -> Scene:
     to_door = bool(drive_frames and seed % 2)
     rng, layout = Palette(seed, assets), Layout()
     site = Site(layout)
-    kind = rng.choice([name for name in KINDS if not (to_door and name == "corridor")])
+    kind = rng.choice([name for name in kinds if not (to_door and name == "corridor")] or kinds)
     *ranges, glazed_side = KINDS[kind]
     width, depth, height = (rng.uniform(*bounds) for bounds in ranges)
-    outdoors, night, wall = kind == "street", rng.chance(0.15), rng.wall()
+    outdoors, night, wall = kind in ("street", "house"), rng.chance(0.15), rng.wall()
     layout.panorama = rng.panorama(("urban", "urban", "nature") if outdoors else ("nature",))
     layout.sky_strength = rng.spread(0.01, 0.08) if night else rng.spread(0.5, 3.0)
     layout.sky_yaw = rng.uniform(0, 2 * math.pi)
     ground = rng.textured(GROUND) if outdoors else rng.floor()
     site.add((-40, 50), (-depth - 12, 30), (-0.1, 0), ground)
 
-    door_x = facades.facade(site, rng, width, height, wall, open_door=to_door)
-    if kind == "lobby":
+    door_x = glazed_wall(site, rng, kind, (width, height), wall, to_door)
+    if kind == "lobby" or (kind in ("home", "hallway") and rng.chance(0.6)):
         yard(site, rng, width)
     else:
         room(site, rng, width, height)
@@ -133,8 +151,8 @@ def build(seed: int, assets: Assets, drive_frames: int = 0) -> Scene:
             if not rng.chance(glazed_side):
                 furniture.solid_wall(side, rng, length, height, wall)
                 continue
-            facades.facade(side, rng, length, height, wall, open_door=False)
-            if kind == "mall" or rng.chance(0.4):
+            glazed_wall(side, rng, kind, (length, height), wall)
+            if kind in ("mall", "hallway") or rng.chance(0.4):
                 room(side, rng, length, height)
             else:
                 yard(side, rng, length)

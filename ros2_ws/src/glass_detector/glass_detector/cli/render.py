@@ -5,6 +5,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from glassnet.training.scenes import buildings
+
 # Keeps held-out layouts apart from training ones, whatever seeds are asked for.
 HELD_OUT_SEED_OFFSET = 1_000_000_000
 
@@ -17,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--assets", type=Path, help="a folder with hdri/, textures/ and models/")
     add("--pictures", type=Path, help="labelled photos; the glass-free ones become posters")
     add("--held-out", action="store_true", help="use seeds and assets that training never sees")
+    add("--kinds", nargs="+", choices=buildings.KINDS, default=buildings.CURTAIN_WALLED)
     add("--drive", type=int, default=0, metavar="FRAMES", help="film one drive in each scene")
     add("--size", type=int, nargs=2, default=(336, 252), metavar=("W", "H"), help="in pixels")
     add("--samples", type=int, default=2, help="paths per pixel")
@@ -25,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from glassnet.training.photos import find_photos
-    from glassnet.training.scenes import buildings, cycles, palette, store
+    from glassnet.training.scenes import cycles, palette, store
 
     photos = find_photos(args.pictures) if args.pictures else []
     pictures = [photo.image_path.resolve() for photo in photos if not photo.read()[1].any()]
@@ -37,6 +40,6 @@ def run(args: Namespace) -> None:
     for seed in tqdm(range(first, first + args.scenes), unit="scene"):
         folder = args.out / f"{'drive' if args.drive else 'scene'}-{seed:06}"
         if not folder.exists():
-            scene = buildings.build(seed, assets, args.drive)
+            scene = buildings.build(seed, assets, args.drive, args.kinds)
             views = [view for shot in scene.shots for view in shot]
             store.save_scene(folder, scene, renderer.render(scene.layout, views), seed)
