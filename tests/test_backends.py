@@ -14,7 +14,8 @@ from glassnet.networks.step import Step
 from glassnet.networks.stored import load_network
 from glassnet.runtime import backends, export, tensorrt_engine
 from glassnet.runtime.cache import prepared
-from glassnet.runtime.engine import INPUTS, OUTPUTS, probe
+from glassnet.runtime.engine import INPUTS, OUTPUTS, Outputs, probe
+from glassnet.runtime.graphs import CPU_OPSET
 from glassnet.runtime.onnx_engine import OnnxEngine
 from glassnet.runtime.torch_engine import TorchEngine
 from glassnet.weights import Weights
@@ -39,7 +40,7 @@ def reference(shipped):
 
 
 def test_the_exported_graph_equals_torch(shipped, reference, tmp_path):
-    onnx.save(export.to_onnx(Step(shipped)), tmp_path / "fp32.onnx")
+    onnx.save(export.step_graph(Step(shipped), CPU_OPSET), tmp_path / "fp32.onnx")
     got = probe(OnnxEngine(tmp_path / "fp32.onnx", 0), shipped.config.size)
     np.testing.assert_allclose(got, reference, atol=2e-3)
 
@@ -107,7 +108,9 @@ def test_torch_tensorrt_converts_every_operator(shipped):
 
 
 def test_an_engine_that_is_wrong_is_refused(weights, reference):
-    right, wrong = ((lambda *_, shift=shift: (reference + shift, None)) for shift in (0, 1))
+    right, wrong = (
+        (lambda *_, shift=shift: Outputs(reference + shift, None, None)) for shift in (0, 1)
+    )
     assert backends._checked(right, weights) is right
     with pytest.raises(GlassError, match="differ from the reference"):
         backends._checked(wrong, weights)

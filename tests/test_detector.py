@@ -16,7 +16,8 @@ def histories(stamps):
     """What each frame is given, when a frame's state is its number."""
     history, given = History(), []
     for number, stamp in enumerate(stamps):
-        given.append(history.advance(stamp))
+        past = history.advance(stamp)
+        given.append(past and past.states)
         history.remember(number)
     return given
 

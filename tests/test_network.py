@@ -15,7 +15,7 @@ def stream(step, images):
     _, previous, older, _ = step.example_inputs()
     for index, image in enumerate(images):
         has_history = torch.tensor([float(index > 0)])
-        logits, state = step(255 * image.permute(0, 2, 3, 1), previous, older, has_history)
+        logits, _, state = step(255 * image.permute(0, 2, 3, 1), previous, older, has_history)
         previous, older = state, previous if index else state
     return logits
 
@@ -45,6 +45,11 @@ def test_the_first_frame_is_a_still_triplet(settled):
     image = pictures(settled)[0]
     expected = settled([image] * 3).final[-1][0, 0]
     torch.testing.assert_close(stream(Step(settled), [image]), expected, atol=1e-4, rtol=0)
+
+
+def test_the_control_without_flow_ignores_raft(settled):
+    settled.config = settled.config.model_copy(update={"uses_flow": False})
+    assert not any(flow.any() for flow in settled.flows(pictures(settled)))
 
 
 def test_every_trained_parameter_gets_a_gradient(network):

@@ -1,6 +1,7 @@
 """The scene generator, as far as it goes without Blender."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ import pytest
 from glassnet.pictures import read_picture
 from glassnet.training.scenes import buildings
 from glassnet.training.scenes.layers import Layers, Look
+from glassnet.training.scenes.layout import Opening
 from glassnet.training.scenes.palette import Assets
 from glassnet.training.scenes.shots import View
 from glassnet.training.scenes.store import Shot, find_shots
+from glassnet.training.views import unglaze
 from plain_shots import flat_layers, write_shots
 from true_masks import true_mask
 
@@ -29,6 +32,23 @@ def test_a_drive_ends_facing_an_open_door_between_floor_length_panes(seed):
     assert any(
         pane.bottom == 0 and pane.end == pytest.approx(door.start) for pane in scene.layout.panes
     )
+
+
+@pytest.mark.parametrize("kind", buildings.KINDS)
+def test_every_kind_has_glass_and_open_doorways(kind):
+    layouts = [buildings.build(seed, Assets(), kinds=[kind]).layout for seed in range(20)]
+    assert sum(bool(layout.panes) for layout in layouts) >= 14
+    assert sum(bool(layout.doorways) for layout in layouts) >= 5
+
+
+def test_an_unglazed_pane_leaves_picture_and_mask_together(tmp_path):
+    view = View(0, 0, -2, 1, 0, 0, np.pi / 2, np.pi / 2)
+    shot = Shot(tmp_path, [view], [Opening((-1, 0), (0, 0), -1, 3)], [])  # columns 32 to 64
+    glazed, always = flat_layers(0), SimpleNamespace(random=lambda: 0)
+    (unglazed,) = unglaze(always, shot, range(1), [glazed])
+    assert unglazed.mask[:, :30].all()
+    for layer in (unglazed.mask, unglazed.coverage, unglazed.mirrored):
+        assert not layer[:, 32:].any()
 
 
 def test_rendered_masks_lie_where_the_recorded_panes_project(drive):

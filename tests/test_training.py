@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,13 +7,20 @@ import torch
 
 from conftest import TOY
 from glassnet import Detector, GlassError
+from glassnet.networks.stored import load_network
 from glassnet.pictures import write_picture
 from glassnet.training import loop
+from glassnet.training.batches import MaskBatches
+from glassnet.training.clips import Clip, ClipCache
+from glassnet.training.drafts import draft_labels
 from glassnet.training.evaluation import Evaluation
+from glassnet.training.muon import Muon
 from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
 from glassnet.training.scenes.store import find_shots
-from glassnet.training.stages import Trainer
+from glassnet.training.stages import Corpus, Trainer
+from glassnet.training.teacher import Teacher
+from glassnet.training.views import photo_views
 from glassnet.weights import Weights
 from plain_shots import write_shots
 
@@ -23,13 +31,13 @@ BRIEF = Recipe(flow_steps=3, coarse_steps=30, triplet_steps=25, photo_views=1, b
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("renders") / "scene"
     write_shots(folder)
-    return find_photos(folder / "0"), find_shots(folder)
+    return Corpus(find_photos(folder / "0"), find_shots(folder))
 
 
 @pytest.fixture(scope="module")
 def trained(data, tmp_path_factory):
     work = tmp_path_factory.mktemp("work")
-    Trainer(TOY, BRIEF, *data, work).run(work / "toy.safetensors", "CC0-1.0")
+    Trainer(TOY, BRIEF, data, work).run(work / "toy.safetensors", "CC0-1.0")
     return Weights.open(work / "toy.safetensors")
 
 
@@ -37,7 +45,7 @@ def test_training_learns_and_its_file_runs(trained, data):
     assert trained.card.licence == "CC0-1.0"
     assert trained.card.training["rendered_frames"] == 5
     evaluation = Evaluation(Detector(trained.path, "torch"))
-    evaluation.add_shots(data[1])
+    evaluation.add_shots(data.shots)
     scores = evaluation.means.summary()
     assert scores["iou"] > 0.7  # marking everything scores 0.5
     assert scores["flow_pairs"] == 2
@@ -45,20 +53,68 @@ def test_training_learns_and_its_file_runs(trained, data):
 
 def test_a_killed_run_resumes_to_the_same_weights(trained, data, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
-    killed, steps = Trainer(TOY, BRIEF, *data, tmp_path), iter(range(5))
-    loss = killed.batches.triplet_loss
-    killed.batches.triplet_loss = lambda *args: (next(steps), loss(*args))[1]
-    with pytest.raises(StopIteration):
-        killed.run(tmp_path / "toy.safetensors", "CC0-1.0")
+    loss, steps = MaskBatches.triplet_loss, iter(range(5))
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(MaskBatches, "triplet_loss", lambda *args: (next(steps), loss(*args))[1])
+        Trainer(TOY, BRIEF, data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
     assert torch.load(tmp_path / "triplet.pt")["done"] == 5
-    Trainer(TOY, BRIEF, *data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
+    Trainer(TOY, BRIEF, data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
     assert Weights.open(tmp_path / "toy.safetensors").checksum() == trained.checksum()
 
 
 def test_another_runs_checkpoint_is_refused(trained, data, tmp_path):
     shutil.copy(trained.path.with_name("flow.pt"), tmp_path)
     with pytest.raises(GlassError, match="run of 3 steps"):
-        Trainer(TOY, BRIEF.model_copy(update={"flow_steps": 9}), *data, tmp_path).train_flow()
+        Trainer(TOY, BRIEF.model_copy(update={"flow_steps": 9}), data, tmp_path).train_flow()
+
+
+def test_a_run_starts_from_the_tensors_that_fit(trained, data, tmp_path):
+    trainer = Trainer(TOY.model_copy(update={"fusion_channels": 16}), BRIEF, data, tmp_path)
+    trainer.start_from(trained)
+    head = trainer.network.coarse_decoder.head.weight.detach()
+    np.testing.assert_array_equal(head, trained.tensors["coarse_decoder.head.weight"])
+
+
+def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, data, tmp_path):
+    image, labels = data.photos[0].read()
+    labels[:48] = 128
+    write_picture(tmp_path / "image" / "a.png", image)
+    write_picture(tmp_path / "mask" / "a.png", labels)
+    sources = Teacher(trained, tmp_path).relabel(photo_views(find_photos(tmp_path), 1), "photos")
+    (clip,) = ClipCache(tmp_path, load_network(trained)).clips(sources, "photos")
+    taught = clip.read()[2][0, ..., 0].numpy()
+    assert not (taught == 128).any()
+    assert (taught[48:] > 128).mean() == 0.5
+    assert ((taught[:48] > 128) == (taught[48:] > 128)).mean() > 0.7
+
+
+def test_a_cached_view_comes_back_and_mirrors_whole(tmp_path):
+    image, labels = np.full((16, 32, 3), (200, 90, 10), np.uint8), np.eye(16, 32, dtype=np.uint8)
+    frozen = torch.randn(2, 2, 4, 5) * torch.logspace(-2, 2, 5)
+    Clip.save(tmp_path / "a", [image, image // 2], frozen, [255 * labels, 128 * labels])
+    images, features, read = (part.flip(2) for part in Clip.open(tmp_path / "a").read(mirror=True))
+    np.testing.assert_allclose(images[:, 8, 8], [(200, 90, 10), (100, 45, 5)], atol=3)
+    np.testing.assert_array_equal(read[..., 0], [255 * labels, 128 * labels])
+    assert ((features - frozen).abs() < 0.02 * torch.logspace(-2, 2, 5)).all()
+
+
+def test_drafts_keep_only_what_is_sure():
+    class Redness:
+        def reset(self):
+            pass
+
+        def __call__(self, photo):
+            return SimpleNamespace(confidence=photo[..., 0] / 255)
+
+    photo = np.array([[250, 5, 120, 5, 5]], np.uint8)[..., None].repeat(3, 2)
+    assert draft_labels(Redness(), photo).tolist() == [[255, 0, 128, 0, 0]]
+
+
+def test_muon_moves_weak_and_strong_directions_alike():
+    weight = torch.nn.Parameter(torch.zeros(25, 25))
+    weight.grad = torch.diag(torch.linspace(1, 50, 25))
+    Muon([{"params": [weight], "lr": 1.0}]).step()
+    np.testing.assert_allclose(weight.detach().diagonal(), -1, atol=0.35)
 
 
 @pytest.mark.parametrize("glass", [(255, 255, 255), (1, 1, 1), (255, 0, 0)])

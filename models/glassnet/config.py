@@ -62,6 +62,8 @@ class FrozenViTConfig(Record):
     neck_channels: PositiveInt
     neck_blocks: int
     channels: tuple[int, int, int, int]
+    standardise: bool = False  # each channel of the taps, whose scales differ widely
+    stem_in_neck: bool = False  # lets attention compare the haze and tint of whole panes
 
 
 class MVGDConfig(Record):
@@ -72,6 +74,9 @@ class MVGDConfig(Record):
     fusion_channels: PositiveInt  # C1 in the paper
     pool_memory: bool  # attend to keys and values pooled to the coarsest level's size
     refine_coarse: bool  # the decoder corrects the coarse mask instead of starting afresh
+    upscale: PositiveInt = 1  # logits along each side of a cell of the finest level
+    bundles_encoder: bool = False  # the weights file holds the frozen encoder too
+    uses_flow: bool = True  # if not, every flow is zero: the control of an ablation
 
 
 _SWIN_B = BackboneConfig(name="swin_base_patch4_window12_384.ms_in22k_ft_in1k")
@@ -93,8 +98,10 @@ ARCHITECTURES = {
             size=(336, 252),
             taps=(2, 5, 8, 11),
             neck_channels=128,
-            neck_blocks=2,
+            neck_blocks=3,
             channels=(16, 32, 64, 64),
+            standardise=True,
+            stem_in_neck=True,
         ),
         # It sees flow at half the picture's size, so its strides 2-16 match strides 4-32.
         flow_encoder=BackboneConfig(
@@ -119,5 +126,19 @@ ARCHITECTURES = {
         fusion_channels=16,
         pool_memory=True,
         refine_coarse=True,
+        upscale=2,
     ),
 }
+
+_SMALL = ARCHITECTURES["mvgd-small"]
+# Nine of the twelve blocks on under half of the tokens.
+ARCHITECTURES["mvgd-nano"] = _SMALL.model_copy(
+    update={
+        "size": (256, 192),
+        "encoder": _SMALL.encoder.model_copy(
+            update={"size": (224, 168), "taps": (2, 5, 8), "neck_blocks": 2}
+        ),
+        "raft": _SMALL.raft.model_copy(update={"size": (128, 96)}),
+        "bundles_encoder": True,
+    }
+)

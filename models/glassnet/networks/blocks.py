@@ -46,18 +46,19 @@ def conv_block(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
 
 
 class Decoder(nn.Module):
-    """Equation 14 and the last 1x1 convolution: a pyramid to logits at its finest level."""
+    """Equation 14 and the last 1x1 convolution: a pyramid to logits."""
 
-    def __init__(self, inputs: Sequence[int], widths: Sequence[int]) -> None:
+    def __init__(self, inputs: Sequence[int], widths: Sequence[int], upscale: int = 1) -> None:
         super().__init__()
         below = [*widths[1:-1], inputs[-1]]
         self.blocks = nn.ModuleList(
             conv_block(inputs[level] + below[level], widths[level]) for level in range(len(below))
         )
-        self.head = nn.Conv2d(widths[0], 1, 1)
+        self.head = nn.Conv2d(widths[0], upscale**2, 1)
+        self.spread = nn.PixelShuffle(upscale) if upscale > 1 else nn.Identity()
 
     def forward(self, pyramid: Pyramid) -> Tensor:
         decoded = pyramid[-1]
         for maps, block in reversed(list(zip(pyramid[:-1], self.blocks, strict=True))):
             decoded = block(torch.cat([maps, rescale(decoded, maps.shape[2:])], dim=1))
-        return self.head(decoded)
+        return self.spread(self.head(decoded))

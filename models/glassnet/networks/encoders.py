@@ -10,12 +10,14 @@ from safetensors import SafetensorError
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
+from torch.nn import functional
 
 from glassnet.config import BackboneConfig, FrozenViTConfig
 from glassnet.errors import GlassError
 from glassnet.networks.blocks import Pyramid, conv_block, rescale, to_maps, to_tokens
 
 ENCODER_FOLDER_VARIABLE = "GLASS_DETECTOR_ENCODERS"
+FEATURE_DROPOUT = 0.15
 
 
 def _create(name: str, pretrained: bool, **options: Any) -> Any:
@@ -59,10 +61,6 @@ class Backbone(nn.Module):
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return list(self.body.parameters()) if self.has_weights else []
 
-    def frozen_features(self, image: Tensor) -> Tensor:
-        """Nothing is frozen, so training caches a placeholder."""
-        return image.new_zeros(len(image), 1, 1, 1)
-
     def forward(self, image: Tensor, frozen: Tensor | None = None) -> Pyramid:
         levels = self.body(self.normalise(image))
         return [maps.permute(0, 3, 1, 2) if self.channels_last else maps for maps in levels]
@@ -76,10 +74,16 @@ class ViTPyramid(nn.Module):
         self.config, self.channels = config, list(config.channels)
         self.normalise = Normalise()
         self.frozen = _create(config.name, pretrained, img_size=config.size[::-1])
+        self.frozen.prune_intermediate_layers(list(config.taps))
         self.frozen.requires_grad_(False)
         neck, (fine, middle, token, coarse) = config.neck_channels, config.channels
-        self.dropout = nn.Dropout2d(0.15)
-        self.project = nn.Linear(len(config.taps) * self.frozen.embed_dim, neck)
+        tapped = len(config.taps) * self.frozen.embed_dim
+        self.standardise = (
+            nn.Identity()
+            if not config.standardise
+            else nn.BatchNorm2d(tapped, momentum=0.02, affine=False)
+        )
+        self.project = nn.Linear(tapped, neck)
         self.position = nn.Conv2d(neck, neck, 3, padding=1, groups=neck)
         blocks = [
             Block(neck, max(1, neck // 64), mlp_ratio=2, init_values=0.3, drop_path=0.1)
@@ -88,6 +92,7 @@ class ViTPyramid(nn.Module):
         self.neck = nn.Sequential(*blocks, nn.LayerNorm(neck))
         self.stem = nn.Sequential(conv_block(3, fine // 2, 2), conv_block(fine // 2, fine, 2))
         self.stem_down = conv_block(fine, middle, 2)
+        self.stem_to_neck = nn.Conv2d(middle, neck, 2, 2) if config.stem_in_neck else None
         self.to_fine = nn.Conv2d(middle, fine, 1)
         self.to_middle = nn.Sequential(nn.Conv2d(neck, 4 * middle, 1), nn.PixelShuffle(2))
         self.to_token = nn.Conv2d(neck, token, 1)
@@ -106,9 +111,15 @@ class ViTPyramid(nn.Module):
 
     def forward(self, image: Tensor, frozen: Tensor | None = None) -> Pyramid:
         frozen = self.frozen_features(image) if frozen is None else frozen
-        grid = to_maps(self.project(to_tokens(self.dropout(frozen))), frozen)
-        grid = to_maps(self.neck(to_tokens(grid + self.position(grid))), grid)
         edges = self.stem(self.normalise(image))
-        middle = self.stem_down(edges) + self.to_middle(grid)
+        middle = self.stem_down(edges)
+        tokens = to_tokens(self.standardise(frozen))
+        if self.training:  # whole channels, as neighbouring tokens would stand in for each other
+            tokens = tokens * functional.dropout(torch.ones_like(tokens[:, :1]), FEATURE_DROPOUT)
+        grid = to_maps(self.project(tokens), frozen)
+        if self.stem_to_neck:
+            grid = grid + self.stem_to_neck(middle)
+        grid = to_maps(self.neck(to_tokens(grid + self.position(grid))), grid)
+        middle = middle + self.to_middle(grid)
         fine = edges + rescale(self.to_fine(middle), edges.shape[2:])
         return [fine, middle, self.to_token(grid), self.to_coarse(grid)]

@@ -11,7 +11,7 @@ from glassnet.config import FrozenViTConfig, MVGDConfig
 from glassnet.networks.blocks import Decoder, Pyramid, pool_to, rescale
 from glassnet.networks.cmfm import CMFM
 from glassnet.networks.encoders import Backbone, ViTPyramid
-from glassnet.networks.raft import Raft
+from glassnet.networks.raft import Raft, RaftFrame
 from glassnet.networks.temporal import HGAM, TCAM
 from glassnet.networks.tsd import TSD
 
@@ -28,7 +28,7 @@ class Frame(NamedTuple):
 
 
 class Masks(NamedTuple):
-    """Logits at a quarter of the input's size."""
+    """Logits at a quarter of the input's size, times `config.upscale`."""
 
     coarse: Tensor  # P(N-1)
     final: list[Tensor]  # M(N-2), M(N-1), M(N)
@@ -57,11 +57,11 @@ class MVGDNet(nn.Module):
             self.encoder = Backbone(config.encoder, pretrained)
         self.flow_encoder = Backbone(config.flow_encoder, pretrained)
         channels, width = self.encoder.channels, config.fusion_channels
-        self.coarse_decoder = Decoder(channels, channels)
+        self.coarse_decoder = Decoder(channels, channels, config.upscale)
         self.cmfm = CMFM(channels, self.flow_encoder.channels, width, config.pool_memory)
         self.hgam = nn.ModuleList(HGAM(count) for count in channels)
         self.tcam = nn.ModuleList(TCAM(count) for count in channels)
-        self.tsd = TSD(channels, width)
+        self.tsd = TSD(channels, width, config.upscale)
 
     def forward(self, images: Sequence[Tensor]) -> Masks:
         """The paper's whole pass over frames N-2, N-1 and N."""
@@ -71,7 +71,11 @@ class MVGDNet(nn.Module):
         """The flow from each picture to the next. RAFT is trained apart, on true flow."""
         with torch.no_grad():
             encoded = [self.raft.encode(image) for image in images]
-            return [self.raft(*pair) for pair in pairwise(encoded)]
+            return [self.flow(*pair) for pair in pairwise(encoded)]
+
+    def flow(self, first: RaftFrame, second: RaftFrame) -> Tensor:
+        flow = self.raft(first, second)
+        return flow if self.config.uses_flow else torch.zeros_like(flow)
 
     def encode(self, image: Tensor, frozen: Tensor | None = None) -> Frame:
         pyramid = self.encoder(image, frozen)

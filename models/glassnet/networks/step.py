@@ -4,10 +4,11 @@ from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from glassnet.networks.mvgd import Frame, MVGDNet
 from glassnet.networks.precision import HalfPrecision
-from glassnet.networks.raft import RaftFrame
+from glassnet.networks.raft import STRIDE, RaftFrame
 
 
 class Step(nn.Module):
@@ -31,9 +32,10 @@ class Step(nn.Module):
 
     def forward(
         self, image: Tensor, previous: Tensor, older: Tensor, has_history: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Return the logits of glass, (H/4, W/4), and this frame's state.
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the logits of glass, the flow from frame N-1, and this frame's state.
 
+        The flow is (h, w, 2), at an eighth of RAFT's size and in pixels of that size.
         `image` is (1, H, W, 3) RGB in 0-255. When `has_history` is 0, the frame stands in
         for both earlier ones, as if the camera had been still.
         """
@@ -47,9 +49,10 @@ class Step(nn.Module):
                 return [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
 
             features, context, coarse, *memory = unpack(previous)
-            flow = self.network.raft(RaftFrame(features, context), RaftFrame(*parts[:2]))
+            flow = self.network.flow(RaftFrame(features, context), RaftFrame(*parts[:2]))
             logits = self.network.newest(unpack(older)[3:], memory, coarse, frame, flow)
-            return logits[0, 0], state
+            cells = functional.avg_pool2d(flow, STRIDE) / STRIDE
+            return logits[0, 0], cells[0].permute(1, 2, 0), state
 
     def _encode(self, image: Tensor) -> tuple[Frame, list[Tensor]]:
         image = image.permute(0, 3, 1, 2) / 255

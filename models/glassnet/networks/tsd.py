@@ -34,12 +34,14 @@ class Gate(nn.Module):
 
 
 class TSD(nn.Module):
-    def __init__(self, temporal_channels: Sequence[int], spatial_channels: int) -> None:
+    def __init__(
+        self, temporal_channels: Sequence[int], spatial_channels: int, upscale: int = 1
+    ) -> None:
         super().__init__()
         gates = [Gate(count, spatial_channels) for count in temporal_channels]
         self.gates = nn.ModuleList(gates)
         widths = [gate.channels for gate in gates]
-        self.decoder = Decoder(widths, widths)
+        self.decoder = Decoder(widths, widths, upscale)
 
     def forward(self, temporal: Pyramid, spatial: Pyramid) -> Tensor:
         levels = zip(self.gates, temporal, spatial, strict=True)

@@ -11,6 +11,7 @@ from glassnet.errors import GlassError
 from glassnet.pictures import Image, resize
 from glassnet.runtime.backends import open_backend
 from glassnet.runtime.history import History
+from glassnet.runtime.steadier import Steadier
 from glassnet.weights import DEFAULT_MODEL, Weights
 
 DEFAULT_THRESHOLD = 0.5
@@ -51,7 +52,7 @@ class Detector:
         self.threshold = threshold
         self.weights = Weights.open(model)
         self.backend, self._engine, self.fallbacks = open_backend(backend, self.weights, threads)
-        self._history = History()
+        self._history, self._steadier = History(), Steadier()
         self._size = (0, 0)
 
     def __call__(self, frame: Image, stamp: float | None = None) -> Detection:
@@ -64,11 +65,17 @@ class Detector:
             self.reset()
             self._size = size
         image = resize(frame, self.weights.card.config.size)
-        logits, state = self._engine(image, self._history.advance(stamp))
-        if not np.isfinite(logits).all():
+        past = self._history.advance(stamp)
+        logits, flow, state = self._engine(image, past and past.states)
+        if not np.isfinite(logits.sum() + flow.sum()):
             self.reset()
             raise GlassError(f"the {self.backend} back end gave a non-finite value")
         self._history.remember(state)
+        if past and self.weights.card.config.uses_flow:
+            moved = flow * (past.elapsed_s / past.gap_s)
+            logits = self._steadier.advance(logits, moved, past.elapsed_s)
+        else:
+            self._steadier.restart(logits)
         return Detection(logits, size, self.threshold)
 
     def reset(self) -> None:

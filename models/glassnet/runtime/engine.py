@@ -1,6 +1,6 @@
 """What every back end offers, and the fixed input on which they are compared."""
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -9,14 +9,20 @@ from numpy.typing import NDArray
 from glassnet.pictures import Image
 
 INPUTS = ("image", "previous", "older", "has_history")
-OUTPUTS = ("logits", "state")
+
+
+class Outputs(NamedTuple):
+    logits: NDArray[np.float32]
+    flow: NDArray[np.float32]
+    state: Any  # stays on the engine's device
+
+
+OUTPUTS = Outputs._fields
 
 
 class Engine(Protocol):
-    def __call__(
-        self, image: Image, history: tuple[Any, Any] | None
-    ) -> tuple[NDArray[np.float32], Any]:
-        """Run `Step` on an image at the model's size. The state stays on the engine's device."""
+    def __call__(self, image: Image, history: tuple[Any, Any] | None) -> Outputs:
+        """Run `Step` on an image at the model's size."""
 
 
 def probe(engine: Engine, size: tuple[int, int]) -> NDArray[np.float32]:
@@ -26,6 +32,6 @@ def probe(engine: Engine, size: tuple[int, int]) -> NDArray[np.float32]:
         np.uint8
     )
     pattern = np.asarray(cv2.resize(tiles, size, interpolation=cv2.INTER_NEAREST))
-    older = engine(pattern, None)[1]
-    previous = engine(np.roll(pattern, 5, axis=1), (older, older))[1]
-    return engine(np.roll(pattern, 10, axis=1), (previous, older))[0]
+    older = engine(pattern, None).state
+    previous = engine(np.roll(pattern, 5, axis=1), (older, older)).state
+    return engine(np.roll(pattern, 10, axis=1), (previous, older)).logits

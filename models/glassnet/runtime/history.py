@@ -1,12 +1,18 @@
 """Chooses the two earlier frames of each triplet."""
 
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 # At 30 Hz and 0.3 m/s, neighbouring frames are 1 cm apart and show no parallax.
 TRIPLET_GAP_S = 0.2
 LONGEST_GAP_S = 0.6
 SHORTEST_SPACING_S = 0.03
+
+
+class Past(NamedTuple):
+    states: tuple[Any, Any]  # of frames N-1 and N-2
+    gap_s: float  # since frame N-1
+    elapsed_s: float  # since the last frame of all
 
 
 class History:
@@ -19,20 +25,22 @@ class History:
     def clear(self) -> None:
         self._ring.clear()
 
-    def advance(self, stamp_s: float | None) -> tuple[Any, Any] | None:
-        """Move to a new frame, and return the states of its frames N-1 and N-2.
+    def advance(self, stamp_s: float | None) -> Past | None:
+        """Move to a new frame, and return what came before it.
 
         Frames without a stamp are consecutive. Time that stalls, runs back or leaps
         starts a new history.
         """
         now_s = self._latest_s + TRIPLET_GAP_S if stamp_s is None else stamp_s
-        if not 0 < now_s - self._latest_s <= LONGEST_GAP_S:
+        elapsed_s = now_s - self._latest_s
+        if not 0 < elapsed_s <= LONGEST_GAP_S:
             self.clear()
         self._latest_s = now_s
         if not self._ring:
             return None
         previous = self._nearest(now_s - TRIPLET_GAP_S)
-        return previous[1], self._nearest(previous[0] - TRIPLET_GAP_S, previous[0])[1]
+        older = self._nearest(previous[0] - TRIPLET_GAP_S, previous[0])
+        return Past((previous[1], older[1]), now_s - previous[0], elapsed_s)
 
     def remember(self, state: Any) -> None:
         if not self._ring or self._latest_s - self._ring[-1][0] >= SHORTEST_SPACING_S:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
 from glassnet.pictures import Image
-from glassnet.runtime.engine import INPUTS
+from glassnet.runtime.engine import INPUTS, Outputs
 
 
 class OnnxEngine:
@@ -21,10 +20,7 @@ class OnnxEngine:
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._blank = np.zeros(self._session.get_inputs()[1].shape, np.float32)
 
-    def __call__(
-        self, image: Image, history: tuple[Any, Any] | None
-    ) -> tuple[NDArray[np.float32], Any]:
+    def __call__(self, image: Image, history: tuple[Any, Any] | None) -> Outputs:
         has_history = np.array([history is not None], np.float32)
         values = image[None].astype(np.float32), *(history or (self._blank,) * 2), has_history
-        logits, state = self._session.run(None, dict(zip(INPUTS, values, strict=True)))
-        return logits, state
+        return Outputs(*self._session.run(None, dict(zip(INPUTS, values, strict=True))))

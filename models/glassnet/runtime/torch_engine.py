@@ -6,12 +6,11 @@ The torch, torch-tensorrt and TensorRT back ends differ only in the step that th
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from glassnet.pictures import Image
+from glassnet.runtime.engine import Outputs
 
 Launch = Callable[[], Sequence[Tensor]]
 
@@ -46,15 +45,14 @@ class TorchEngine:
         if on_gpu:
             self._launch = capture(self._launch)
 
-    def __call__(
-        self, image: Image, history: tuple[Any, Any] | None
-    ) -> tuple[NDArray[np.float32], Any]:
+    def __call__(self, image: Image, history: tuple[Any, Any] | None) -> Outputs:
         self._staging.numpy()[0] = image
         self._image.copy_(self._staging.to(self._image.device, non_blocking=True))
         self._has_history.fill_(history is not None)
         if history is not None:
             self._previous.copy_(history[0])
             self._older.copy_(history[1])
-        logits, state = self._launch()
+        *results, state = self._launch()
         state = state.clone()
-        return logits.to("cpu", copy=True).numpy(), state
+        logits, flow = (result.to("cpu", copy=True).contiguous().numpy() for result in results)
+        return Outputs(logits, flow, state)

@@ -11,7 +11,7 @@ from glassnet.training import losses
 from glassnet.training.clips import Clip, as_batch
 from glassnet.training.flow_pairs import FlowPairs
 
-PHOTO_SHARE = 0.6  # of single frames; renders are the rest
+PHOTO_SHARE = 0.4  # of single frames; renders are the rest
 GLASS_SHARE = 0.6  # of photos are drawn from those with glass; the rest from all
 
 
@@ -32,21 +32,19 @@ class MaskBatches:
     def __init__(self, network: MVGDNet, photos: list[Clip], renders: list[Clip]) -> None:
         self.network, self.photos, self.renders = network, photos, renders
         self.glass_photos = [clip for clip in photos if clip.has_glass] or photos
-        self.triplets = [clip for clip in renders if clip.length == 3]
 
     def coarse_loss(self, batch: int, rng: Generator) -> Tensor:
-        clips = self._draw(batch, PHOTO_SHARE, self.renders, rng)
-        starts = [int(rng.integers(clip.length)) for clip in clips]
-        images, frozen, labels = self._read(clips, [slice(i, i + 1) for i in starts], rng)
+        images, frozen, labels = self._read(self._draw(batch, PHOTO_SHARE, rng), rng)
         return losses.mask_loss(self.network.encode(images, frozen).coarse, labels)
 
     def triplet_loss(self, batch: int, rng: Generator) -> Tensor:
         """A photo is a triplet from a camera that stands still."""
-        clips = self._draw(batch, 0.5, self.triplets, rng)
-        images, frozen, labels = self._read(clips, [slice(None)] * batch, rng)
+        clips = self._draw(batch, 0.5, rng)
+        images, frozen, labels = self._read(clips, rng)
         lengths = torch.tensor([clip.length for clip in clips])
         rows = [lengths.cumsum(0) - lengths + (lengths - 1).clamp(max=age) for age in range(3)]
-        pyramid, memory, coarse = self.network.encode(images, frozen)
+        with torch.set_grad_enabled(self.network.encoder.training):
+            pyramid, memory, coarse = self.network.encode(images, frozen)
         frames = [
             Frame([maps[row] for maps in pyramid], [maps[row] for maps in memory], coarse[row])
             for row in rows
@@ -59,16 +57,14 @@ class MaskBatches:
             self.network.triplet(frames, flows), [labels[row] for row in rows]
         )
 
-    def _draw(self, batch: int, share: float, renders: list[Clip], rng: Generator) -> list[Clip]:
+    def _draw(self, batch: int, share: float, rng: Generator) -> list[Clip]:
         count = round(batch * share)
         pools = [
             self.glass_photos if rng.random() < GLASS_SHARE else self.photos for _ in range(count)
         ]
-        return [pool[rng.integers(len(pool))] for pool in pools + [renders] * (batch - count)]
+        return [pool[rng.integers(len(pool))] for pool in pools + [self.renders] * (batch - count)]
 
-    def _read(self, clips: list[Clip], frames: list[slice], rng: Generator) -> list[Tensor]:
-        read = [
-            clip.read(part, rng.random() < 0.5) for clip, part in zip(clips, frames, strict=True)
-        ]
+    def _read(self, clips: list[Clip], rng: Generator) -> list[Tensor]:
+        read = [clip.read(mirror=rng.random() < 0.5) for clip in clips]
         images, frozen, labels = (torch.cat(x).permute(0, 3, 1, 2) for x in zip(*read, strict=True))
-        return [images / 255, frozen.float(), labels]
+        return [images / 255, frozen, labels]

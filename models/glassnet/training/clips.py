@@ -1,27 +1,24 @@
-"""Augmented training clips, cached on disk with the frozen encoder's features."""
+"""Views cached on disk with the frozen encoder's features."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
-from numpy.random import Generator
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import tqdm
 
 from glassnet.files import atomic
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.pictures import Image
-from glassnet.training.augment import degrade, reframe
-from glassnet.training.photos import GLASS, Photo
-from glassnet.training.scenes.layers import Layers, Look
-from glassnet.training.scenes.store import Shot
-
-Frames = tuple[list[Image], list[Image]]  # pictures and their masks
+from glassnet.training.features import FrozenFeatures
+from glassnet.training.photos import GLASS
+from glassnet.training.views import Source
 
 
 def as_batch(images: list[Image]) -> Tensor:
@@ -30,7 +27,7 @@ def as_batch(images: list[Image]) -> Tensor:
 
 @dataclass(frozen=True)
 class Clip:
-    """One augmented view of a photo, a rendered still or a rendered triplet."""
+    """One view of a photo, a rendered frame or a rendered triplet."""
 
     path: Path
     length: int
@@ -39,81 +36,59 @@ class Clip:
     @classmethod
     def open(cls, path: Path) -> "Clip":
         with safe_open(path, "pt") as file:
-            labels = file.get_tensor("labels")
-        return cls(path, len(labels), bool((labels == GLASS).any()))
+            length, has_glass = file.get_tensor("summary").tolist()
+        return cls(path, length, bool(has_glass))
 
-    def read(self, frames: slice, mirror: bool) -> list[Tensor]:
+    @staticmethod
+    def save(path: Path, images: list[Image], frozen: Tensor, labels: list[Image]) -> None:
+        """Frames are stacked in one JPEG and one PNG, and features are rounded to 8 bits."""
+        scale = frozen.abs().amax((1, 2), keepdim=True).clamp(min=1e-6) / 127
+        tensors = {
+            "images": torch.from_numpy(cv2.imencode(".jpg", np.vstack(images)[..., ::-1])[1]),
+            "labels": torch.from_numpy(cv2.imencode(".png", np.vstack(labels))[1]),
+            "frozen": (frozen / scale).round().to(torch.int8).contiguous(),
+            "scale": scale.contiguous(),
+            "summary": torch.tensor([len(images), int(np.max(labels) > 0.9 * GLASS)]),
+        }
+        with atomic(path) as partial:
+            save_file(tensors, partial)
+
+    def read(self, mirror: bool = False) -> list[Tensor]:
         """Pictures, frozen features and labels, channels last.
 
         Mirrored features are close to those of the mirrored picture, and cost nothing.
         """
-        with safe_open(self.path, "pt") as file:
-            parts = [file.get_slice(name)[frames] for name in ("images", "frozen", "labels")]
-        return [part.flip(2) for part in parts] if mirror else parts
+        stored = load_file(self.path)
+        images, labels = (
+            torch.from_numpy(cv2.imdecode(stored[name].numpy(), cv2.IMREAD_UNCHANGED))
+            for name in ("images", "labels")
+        )
+        parts = [
+            images.flip(2).unflatten(0, (self.length, -1)),
+            stored["frozen"],
+            labels.unflatten(0, (self.length, -1))[..., None],
+        ]
+        images, frozen, labels = (part.flip(2) if mirror else part for part in parts)
+        return [images, frozen * stored["scale"], labels]
 
 
 class ClipCache:
     """Makes each view once. Its name covers its source and the encoder, so runs can share it."""
 
     def __init__(self, folder: Path, network: MVGDNet) -> None:
-        self.folder, self.network = folder, network
-        self.size = network.config.size
+        self._folder, self._features = folder, FrozenFeatures(network)
+        self._size = network.config.size
+        self._encoder = network.config.encoder.model_dump_json(include={"name", "size", "taps"})
 
-    def photos(self, photos: list[Photo], views: int) -> list[Clip]:
-        """The first view of a photo is the whole of it, as it is."""
+    def clips(self, sources: Iterable[Source], what: str) -> list[Clip]:
+        return [self._clip(source) for source in tqdm(list(sources), what, mininterval=2)]
 
-        def make(photo: Photo, view: int) -> Clip:
-            def frames(rng: Generator) -> Frames:
-                image, mask = photo.read()
-                images, masks = reframe(rng, [image], [mask], self.size, 0.45 if view else 1.0)
-                return degrade(rng, images) if view else images, masks
-
-            return self._clip([photo.image_path, photo.mask_path], view, frames)
-
-        jobs = [(photo, view) for view in range(views) for photo in photos]
-        return [make(*job) for job in tqdm(jobs, "photo features", mininterval=2)]
-
-    def shots(self, shots: list[Shot], views: int) -> list[Clip]:
-        """Each view of a render has its own kind of glass. A drive is cut into triplets."""
-
-        def make(shot: Shot, start: int, view: int) -> Clip:
-            indices = range(start, min(start + 3, len(shot.views)))
-
-            def frames(rng: Generator) -> Frames:
-                layers = [Layers.load(shot.layers_path(index)) for index in indices]
-                look = Look.draw(rng, layers[-1])
-                pictures, masks = (
-                    [look.develop(one) for one in layers],
-                    [one.mask for one in layers],
-                )
-                pictures, masks = reframe(rng, pictures, masks, self.size, 0.75)
-                return degrade(rng, pictures), masks
-
-            return self._clip([shot.image_path(start)], view, frames)
-
-        jobs = [
-            (shot, start, view)
-            for view in range(views)
-            for shot in shots
-            for start in range(0, max(1, len(shot.views) - 2), 3)
-        ]
-        return [make(*job) for job in tqdm(jobs, "render features", mininterval=2)]
-
-    def _clip(self, sources: list[Path], view: int, frames: Callable[[Generator], Frames]) -> Clip:
-        encoder = self.network.config.encoder.model_dump_json(include={"name", "size", "taps"})
-        digest = hashlib.sha256(f"{encoder}{self.size}{view}".encode())
-        for source in sources:
-            digest.update(source.read_bytes())
-        path = self.folder / f"{digest.hexdigest()[:24]}.safetensors"
+    def _clip(self, source: Source) -> Clip:
+        digest = hashlib.sha256(f"{self._encoder}{self._size}{source.variant}".encode())
+        for file in source.files:
+            digest.update(file.read_bytes())
+        path = self._folder / f"{digest.hexdigest()[:24]}.clip"
         if not path.exists():
-            images, masks = frames(np.random.default_rng(list(digest.digest())))
-            with torch.no_grad():
-                frozen = self.network.encoder.frozen_features(as_batch(images))
-            tensors = {
-                "images": torch.from_numpy(np.stack(images)),
-                "frozen": frozen.permute(0, 2, 3, 1).half().contiguous(),
-                "labels": torch.from_numpy(np.stack(masks))[..., None],
-            }
-            with atomic(path) as partial:
-                save_file(tensors, partial)
+            images, labels = source.make(np.random.default_rng(list(digest.digest())), self._size)
+            Clip.save(path, images, torch.cat([self._features(one) for one in images]), labels)
         return Clip.open(path)

@@ -1,9 +1,9 @@
 """The optimisation loop that every stage uses. It resumes from its checkpoint."""
 
-import math
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,9 +14,25 @@ from tqdm import tqdm
 from glassnet.errors import GlassError
 from glassnet.files import atomic
 from glassnet.networks.stored import trained_state
+from glassnet.training.muon import Muon, suits_muon
 
 CHECKPOINT_EVERY_S = 60.0
-WARM_UP_SHARE = 0.04
+WARM_UP_SHARE, DECAY_SHARE = 0.03, 0.7
+
+
+def _optimisers(rates: dict[nn.Parameter, float], decay: float) -> list[torch.optim.Optimizer]:
+    def groups(for_muon: bool) -> list[dict[str, Any]]:
+        suited = [value for value in rates if suits_muon(value) == for_muon]
+        return [
+            {
+                "params": [value for value in suited if rates[value] == peak],
+                "peak": peak,
+                "weight_decay": decay * for_muon,
+            }
+            for peak in sorted(set(rates.values()))
+        ]
+
+    return [Muon(groups(True)), torch.optim.AdamW(groups(False), betas=(0.9, 0.99), fused=True)]
 
 
 def optimise(
@@ -28,18 +44,12 @@ def optimise(
     seed: int,
     checkpoint: Path,
 ) -> None:
-    """Minimise `loss` with AdamW on a cosine schedule, at each parameter's peak rate.
+    """Minimise `loss` at rates that ramp up to each parameter's peak, hold, and fall to zero.
 
     A step's randomness depends only on `seed` and its number, so a run that was killed
     ends with the same weights as one that was not.
     """
-    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-    for parameter, rate in rates.items():
-        groups.setdefault((rate, weight_decay * (parameter.ndim > 1)), []).append(parameter)
-    optimiser = torch.optim.AdamW(
-        [{"params": members, "weight_decay": decay} for (_, decay), members in groups.items()],
-        fused=True,
-    )
+    optimisers = _optimisers(rates, weight_decay)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
@@ -49,7 +59,8 @@ def optimise(
                 "repeat those settings, or delete it"
             )
         network.load_state_dict(saved["network"], strict=False)
-        optimiser.load_state_dict(saved["optimiser"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
         done = saved["done"]
     saved_at = time.monotonic()
     recent: list[float] = []
@@ -57,18 +68,22 @@ def optimise(
     for step in progress:
         rng = np.random.default_rng([seed, step])
         torch.manual_seed(rng.integers(2**31))
-        warm_up = min(1.0, (step + 1) / (WARM_UP_SHARE * steps))
-        for group, (rate, _) in zip(optimiser.param_groups, groups, strict=True):
-            group["lr"] = rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
         network.zero_grad()
         value = loss(rng)
         value.backward()
         nn.utils.clip_grad_norm_(list(rates), 1.0, error_if_nonfinite=True)
-        optimiser.step()
+        share = min(1.0, (step + 1) / (WARM_UP_SHARE * steps), (1 - step / steps) / DECAY_SHARE)
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = share * group["peak"]
+            optimiser.step()
         recent = [*recent[-49:], value.item()]
         progress.set_postfix(loss=f"{np.mean(recent):.3f}", refresh=False)
         if step + 1 == steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
-            state = {"network": trained_state(network), "optimiser": optimiser.state_dict()}
+            state = {
+                "network": trained_state(network),
+                "optimisers": [optimiser.state_dict() for optimiser in optimisers],
+            }
             with atomic(checkpoint) as partial:
                 torch.save({**state, "done": step + 1, "steps": steps, "seed": seed}, partial)
             saved_at = time.monotonic()

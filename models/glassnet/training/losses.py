@@ -11,20 +11,26 @@ from glassnet.networks.mvgd import Masks
 from glassnet.training.photos import GLASS, IGNORE
 
 COARSE_WEIGHT = 1 / 8  # alpha in equation 17
+SLIGHT_SHARE = 0.003  # of a picture: keeps the IoU of one without glass smooth
 UPDATE_DECAY = 0.8  # gamma in RAFT's equation 7
 
 
 def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """BCE plus soft IoU. `labels` is (B, 1, H, W) uint8, at a multiple of the logits' size."""
+    """BCE plus soft IoU. `labels` is (B, 1, H, W) uint8, at a multiple of the logits' size.
+
+    Values between 0 and `GLASS`, other than `IGNORE`, are a teacher's probabilities.
+    """
     stride = labels.shape[-1] // logits.shape[-1]
-    valid = functional.avg_pool2d((labels != IGNORE).float(), stride)
-    glass = functional.avg_pool2d((labels == GLASS).float(), stride)
+    counts = labels != IGNORE
+    valid = functional.avg_pool2d(counts.float(), stride)
+    glass = functional.avg_pool2d(labels * counts / GLASS, stride)
     target = glass / valid.clamp(min=1e-6)
     bce = functional.binary_cross_entropy_with_logits(logits, target, valid, reduction="sum")
     predicted = logits.sigmoid()
-    overlap = (predicted * glass).sum((1, 2, 3))
-    union = (predicted * valid + glass).sum((1, 2, 3)) - overlap
-    return bce / valid.sum().clamp(min=1) + (1 - (overlap + 1) / (union + 1)).mean()
+    overlap = (predicted * glass).mean((1, 2, 3))
+    union = (predicted * valid + glass).mean((1, 2, 3)) - overlap
+    iou = (overlap + SLIGHT_SHARE) / (union + SLIGHT_SHARE)
+    return bce / valid.sum().clamp(min=1) + (1 - iou).mean()
 
 
 def triplet_loss(masks: Masks, labels: Sequence[Tensor]) -> Tensor:

@@ -6,10 +6,11 @@ from glassnet.config import Record
 
 
 class Recipe(Record):
-    flow_steps: int = Field(2400, ge=0, description="steps of RAFT on exact flow")
-    coarse_steps: int = Field(3200, ge=0, description="steps of the coarse mask on single frames")
-    triplet_steps: int = Field(500, ge=1, description="steps of the whole network on triplets")
+    flow_steps: int = Field(1500, ge=0, description="steps of RAFT on exact flow")
+    coarse_steps: int = Field(3600, ge=0, description="steps of the coarse mask on single frames")
+    triplet_steps: int = Field(300, ge=1, description="steps of the whole network on triplets")
     photo_views: int = Field(3, ge=1, description="augmented copies of each photo")
-    render_views: int = Field(2, ge=1, description="augmented copies of each rendered shot")
+    render_views: int = Field(1, ge=1, description="augmented copies of each rendered frame")
+    triplets: int = Field(300, ge=1, description="the most rendered triplets to use")
     batch: int = Field(8, ge=2, description="pairs or triplets in a step; twice as many frames")
     seed: int = Field(0, ge=0, description="of the initial weights and the batches")

@@ -1,6 +1,6 @@
 """A rendered frame as separate layers, and how they mix into a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -28,6 +28,15 @@ class Layers:
 
     def save(self, path: Path) -> None:
         np.savez(path, **vars(self))
+
+    def without_glass(self, region: NDArray[np.bool_]) -> "Layers":
+        kept = ~region
+        return replace(
+            self,
+            mirrored=self.mirrored * kept[..., None],
+            coverage=self.coverage * kept,
+            finish=self.finish * kept,
+        )
 
     @property
     def mask(self) -> NDArray[np.uint8]:

@@ -1,0 +1,49 @@
+"""Torch modules as ONNX graphs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnx
+import torch
+from onnxruntime.quantization import quantize_dynamic
+from torch import Tensor, nn
+
+# Opset 20 has GELU as one operator, but TensorRT is reported to read its bilinear GridSample
+# as nearest.
+CPU_OPSET, GPU_OPSET = 20, 18
+
+
+def to_onnx(
+    module: nn.Module,
+    example: tuple[Tensor, ...],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    opset: int,
+) -> onnx.ModelProto:
+    program = torch.onnx.export(
+        module,
+        example,
+        input_names=inputs,
+        output_names=outputs,
+        opset_version=opset,
+        dynamo=True,
+        verbose=False,
+    )
+    assert program is not None
+    return program.model_proto
+
+
+def save_for_cpu(graph: onnx.ModelProto, path: Path) -> None:
+    """FP32, but for the frozen encoder's linear layers, which are int8."""
+    frozen = [
+        node.name
+        for node in graph.graph.node
+        if node.op_type == "MatMul" and any(".frozen." in tag.value for tag in node.metadata_props)
+    ]
+    if not frozen:
+        onnx.save(graph, path)
+        return
+    # Seven-bit weights cannot saturate the multiply-add of an x86 without VNNI.
+    quantize_dynamic(
+        graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=frozen
+    )

@@ -1,0 +1,51 @@
+"""The frozen encoder's features for training, from the int8 graph that the CPU engine runs."""
+
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor, nn
+
+from glassnet.networks.encoders import ViTPyramid
+from glassnet.networks.mvgd import MVGDNet
+from glassnet.pictures import Image
+from glassnet.runtime.graphs import CPU_OPSET, save_for_cpu, to_onnx
+
+
+class _FrozenPart(nn.Module):
+    def __init__(self, encoder: ViTPyramid) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, image: Tensor) -> Tensor:
+        return self.encoder.frozen_features(image.permute(0, 3, 1, 2) / 255).movedim(1, 3)
+
+
+class FrozenFeatures:
+    """Nearly twice as fast as FP32, and the trained layers learn to live with its rounding."""
+
+    def __init__(self, network: MVGDNet) -> None:
+        self._network = network
+
+    def __call__(self, image: Image) -> Tensor:
+        """(1, h, w, C). An encoder with nothing frozen gives a placeholder."""
+        if not isinstance(self._network.encoder, ViTPyramid):
+            return torch.ones(1, 1, 1, 1)
+        (features,) = self._session.run(None, {"image": image[None].astype(np.float32)})
+        return torch.from_numpy(features)
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        encoder, (width, height) = self._network.encoder, self._network.config.size
+        assert isinstance(encoder, ViTPyramid)
+        was_training, example = encoder.training, (torch.zeros(1, height, width, 3),)
+        graph = to_onnx(_FrozenPart(encoder).eval(), example, ["image"], ["features"], CPU_OPSET)
+        encoder.train(was_training)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        with tempfile.TemporaryDirectory() as folder:
+            save_for_cpu(graph, path := Path(folder) / "frozen.onnx")
+            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -1,0 +1,38 @@
+"""Muon (Jordan et al., 2024) in FP32. timm's and torch's use bfloat16, which most CPUs emulate."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from timm.optim.muon import zeropower_via_newtonschulz
+from torch import Tensor
+
+MOMENTUM = 0.95
+QUINTIC = [(3.4445, -4.7750, 2.0315)]
+ADAMW_RMS = 0.2  # updates are scaled to AdamW's size, so that the two share learning rates
+
+
+def suits_muon(parameter: Tensor) -> bool:
+    """Matrices and full convolutions do. Vectors, heads and depthwise kernels do not."""
+    return parameter.ndim > 1 and min(parameter.shape[:2]) >= 8
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose updates are orthogonalised, so that weak directions learn as fast."""
+
+    def __init__(self, groups: Iterable[dict[str, Any]]) -> None:
+        super().__init__(groups, {"lr": 0.0, "weight_decay": 0.0})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    parameter.mul_(1 - group["lr"] * group["weight_decay"])
+                    parameter.sub_(self._direction(parameter, parameter.grad), alpha=group["lr"])
+
+    def _direction(self, parameter: Tensor, gradient: Tensor) -> Tensor:
+        velocity = self.state[parameter].setdefault("velocity", torch.zeros_like(gradient))
+        ahead = gradient.lerp(velocity.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).flatten(1)
+        orthogonal = zeropower_via_newtonschulz(ahead, 5, QUINTIC, dtype=torch.float32)
+        return (ADAMW_RMS * max(ahead.shape) ** 0.5 * orthogonal).reshape(gradient.shape)

@@ -1,0 +1,83 @@
+"""Augmented views of photos and renders: what the network is shown."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from glassnet.pictures import Image
+from glassnet.training.augment import degrade, reframe
+from glassnet.training.photos import GLASS, Photo
+from glassnet.training.scenes.layers import Layers, Look
+from glassnet.training.scenes.silhouettes import paint
+from glassnet.training.scenes.store import Shot
+
+Size = tuple[int, int]
+Frames = tuple[list[Image], list[Image]]  # pictures and their labels
+
+UNGLAZED_VIEW_SHARE, UNGLAZED_PANE_SHARE = 0.5, 0.35
+DOOR_SIZED_ABOVE_M = 1.9
+UNTOUCHED_SHARE = 0.15  # of rendered views get no camera faults
+
+
+@dataclass(frozen=True)
+class Source:
+    """How to make one view. `files` and `variant` identify it, and seed its randomness."""
+
+    files: list[Path]
+    variant: object
+    make: Callable[[Generator, Size], Frames]
+
+
+def photo_views(photos: list[Photo], views: int) -> Iterator[Source]:
+    """The first view of a photo is the whole of it, as it is."""
+    for view in range(views):
+        for photo in photos:
+            make = partial(_photo_view, photo, view == 0)
+            yield Source([photo.image_path, photo.mask_path], (1, view), make)
+
+
+def render_views(shots: list[Shot], length: int, views: int) -> Iterator[Source]:
+    """Shots cut into runs of `length` frames. Each view has its own kind of glass."""
+    for view in range(views):
+        for shot in shots:
+            for start in range(0, len(shot.views) - length + 1, length):
+                make = partial(_render_view, shot, range(start, start + length))
+                yield Source([shot.image_path(start)], (length, view), make)
+
+
+def _photo_view(photo: Photo, whole: bool, rng: Generator, size: Size) -> Frames:
+    image, mask = photo.read()
+    if whole:
+        return reframe(rng, [image], [mask], size, 1.0)
+    # Most panes in photos are far off, so of two crops the one with more glass is kept.
+    crops = (reframe(rng, [image], [mask], size, 0.4) for _ in range(2))
+    images, masks = max(crops, key=lambda crop: np.count_nonzero(crop[1][0] == GLASS))
+    return degrade(rng, images), masks
+
+
+def _render_view(shot: Shot, indices: range, rng: Generator, size: Size) -> Frames:
+    layers = [Layers.load(shot.layers_path(index)) for index in indices]
+    if rng.random() < UNGLAZED_VIEW_SHARE:
+        layers = unglaze(rng, shot, indices, layers)
+    look = Look.draw(rng, layers[-1])
+    pictures, masks = [look.develop(one) for one in layers], [one.mask for one in layers]
+    pictures, masks = reframe(rng, pictures, masks, size, 0.65)
+    return pictures if rng.random() < UNTOUCHED_SHARE else degrade(rng, pictures), masks
+
+
+def unglaze(rng: Generator, shot: Shot, indices: range, layers: list[Layers]) -> list[Layers]:
+    """Take out some door-sized panes, so that a frame alone does not pass for glass."""
+    door_sized = (p for p in shot.panes if p.bottom < 0.05 and p.top > DOOR_SIZED_ABOVE_M)
+    removed = [pane for pane in door_sized if rng.random() < UNGLAZED_PANE_SHARE]
+    unglazed = []
+    for index, one in zip(indices, layers, strict=True):
+        region = np.zeros_like(one.finish)
+        for pane in removed:
+            paint(region, shot.views[index], pane, 1)
+        unglazed.append(one.without_glass(cv2.dilate(region, np.ones((3, 3), np.uint8)) > 0))
+    return unglazed
