@@ -11,20 +11,18 @@ from sensor_msgs.msg import Image as ImageMessage
 from tqdm import tqdm
 
 from demo.robot import Robot, header_of, lethal_points, node_command, running
+from demo.scene import DRIVE, map_scores, mapper_command
 from glass_detector.images import pixels
 from glass_detector.overlay import draw_overlay
 from glass_detector.ros.isolation import isolate
 from glass_detector.ros.messages import image_message
-from glass_detector.simulation import scoring
 from glass_detector.simulation.drives import Drive
 from glass_detector.simulation.picture import SIZE, draw_map
 from glassnet import GlassError
 from glassnet.pictures import Image, read_picture, resize, write_picture
 from glassnet.training.scenes.store import Shot
 
-DRIVE = Path(__file__).parent / "drive"
 NAMESPACE = "/demo"
-NEAR_DOOR_M = 2.0  # the stretch of wall, either way, that the drive sees
 
 
 def play(robot: Robot, shot: Shot) -> list[Image]:
@@ -58,16 +56,7 @@ def save(out: Path, shot: Shot, overlays: list[Image], robot: Robot) -> None:
         video.write(cv2.cvtColor(overlay, cv2.COLOR_RGB2BGR))
     video.release()
 
-    truth = scoring.along([pane for pane in shot.panes if pane.bottom < 0.1])
-    door = shot.doorways[0]
-    near = np.linalg.norm(truth - np.mean([door.start, door.end], axis=0), axis=1) < NEAR_DOOR_M
-    scores = {
-        "glass_near_door_lethal_within_15_cm": round(scoring.found(lethal, truth[near]).mean(), 3),
-        "lethal_cells_beyond_30_cm": round(
-            scoring.stray(lethal, truth).sum() / max(1, len(lethal)), 3
-        ),
-        "door_clear_width_m": round(scoring.clear_width_m(lethal, door, resolution_m), 2),
-    }
+    scores = map_scores(shot, lethal, resolution_m)
     (out / "scores.json").write_text(json.dumps(scores, indent=2))
     print(json.dumps(scores, indent=2), f"\nSee {out / 'overlay.mp4'} and {out / 'map.png'}")
 
@@ -76,8 +65,7 @@ def main(out: Path) -> None:
     isolate()
     rclpy.init()
     shot, robot = Shot.load(DRIVE), Robot(NAMESPACE)
-    mount = [0.0, 0.0, shot.views[0].z, 0.0, shot.views[0].pitch, 0.0]
-    mapping = node_command("mapper_node", NAMESPACE, pose_source="odometry", camera_mount=mount)
+    mapping = mapper_command(shot, NAMESPACE)
     with running(node_command("detector_node", NAMESPACE)) as detector, running(mapping) as mapper:
         robot.processes = [detector, mapper]
         overlays = play(robot, shot)

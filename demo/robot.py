@@ -1,5 +1,6 @@
 """A ROS node that stands in for a robot: it publishes a camera and odometry, and listens."""
 
+import mmap
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,6 +56,10 @@ def node_command(name: str, namespace: str, **parameters: object) -> list[str]:
     return command + [
         word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")
     ]
+
+
+def resident_mb(process_id: int) -> float:
+    return int(Path(f"/proc/{process_id}/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
 
 def header_of(view: View, frame_id: str = CAMERA_FRAME) -> Header:
@@ -134,3 +140,9 @@ class Robot(Node):
     def diagnosed(self, phrase: str) -> bool:
         statuses = (status for report in self.heard["/diagnostics"] for status in report.status)
         return any(phrase in status.message for status in statuses)
+
+    def figure(self, key: str) -> float | None:
+        """The latest value that the diagnostics gave under `key`."""
+        statuses = (status for report in self.heard["/diagnostics"] for status in report.status)
+        values = [pair.value for status in statuses for pair in status.values if pair.key == key]
+        return float(values[-1]) if values else None
