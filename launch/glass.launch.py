@@ -47,6 +47,8 @@ def nodes(context: LaunchContext) -> list[Node]:
             parameters=[*shared, settings],
             remappings=[(name, topic) for name, topic in topics.items() if topic],
             output="screen",
+            respawn=True,
+            respawn_delay=2.0,
         )
 
     def text(*keys: str) -> dict[str, Any]:
@@ -64,6 +66,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     ]
     lens = {"rectified": True} if all("image_rect" in image for image in images) else {}
     topics = {name: given[name] for name in ("camera_info", "depth", "scan")} | TF_TOPICS
+    topics["image"] = images[0]
     started = [*detectors, node("mapper_node", "", lens | text("glass_map"), topics)]
     if is_on(given["rviz"]):
         view = get_package_share_path("glass_detector") / "config" / "glass.rviz"

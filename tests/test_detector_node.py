@@ -11,6 +11,8 @@ from demo.robot import header_of, node_command, running
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
@@ -82,6 +84,57 @@ def test_bad_frames_are_named_give_no_mask_and_do_no_harm(robot, drive, frame, f
     assert header not in [mask.header for mask in robot.heard["glass_mask"]]
 
 
+def test_a_new_size_or_any_stamp_starts_afresh(robot, drive, frame, frames, expected):
+    camera = robot.create_publisher(Image, "image", 1)
+    start_s = frame.header.stamp.sec
+    with detecting(robot):
+        for other, then_s in ((frames[2][::2, ::2], 0), (frames[2], 30), (frames[2], -start_s)):
+            before = header_of(replace(drive.views[0], stamp_s=-0.2))
+            robot.show(camera, image_message(before, other))
+            frame.header.stamp.sec = start_s + then_s
+            np.testing.assert_array_equal(pixels(robot.show(camera, frame))[..., 0], expected.mask)
+
+
+def test_a_flood_is_dropped_and_the_newest_frame_wins(robot, frame):
+    camera = robot.create_publisher(Image, "image", 1)
+    with detecting(robot):
+        robot.show(camera, frame)
+        for _ in range(60):
+            frame.header.stamp.nanosec += 10_000_000
+            camera.publish(frame)
+            robot.pause(0.001)
+        robot.wait("the last mask", lambda: robot.heard["glass_mask"][-1].header == frame.header)
+        robot.wait("a count", lambda: robot.figure("dropped"))
+        assert robot.figure("latency_ms") >= robot.figure("frame_ms") > 0
+        assert robot.figure("rate_hz") > 0
+    assert len(robot.heard["glass_mask"]) < 60
+
+
+def test_settings_change_live_and_a_bad_one_is_refused_with_its_range(robot, frame, expected):
+    camera = robot.create_publisher(Image, "image", 1)
+    client = robot.create_client(SetParameters, "detector_node/set_parameters")
+
+    def change(name, value):
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        return robot.call(client, request).results[0]
+
+    with detecting(robot):
+        assert change("threshold", 0.95).successful
+        assert change("threshold", 1.5).reason == "threshold is 1.5: it must be over 0 and under 1"
+        assert not change("model", "mvgd-paper").successful
+        assert change("max_rate", 0.001).successful
+        marked = pixels(robot.show(camera, frame))[..., 0] > 0
+        assert (marked != (expected.confidence > 0.95)).mean() < 0.01
+        assert marked.sum() < np.count_nonzero(expected.mask)
+        camera.publish(frame)
+        robot.pause(1.5)
+        assert len(robot.heard["glass_mask"]) == 1
+        assert change("max_rate", 0).successful
+        robot.wait("the next mask", lambda: len(robot.heard["glass_mask"]) == 2)
+
+
 def test_two_cameras_are_listed(robot):
     cameras = [robot.create_publisher(Image, f"{side}/image_raw", 1) for side in ("front", "rear")]
     with detecting(robot):
@@ -106,6 +159,8 @@ def test_a_lifecycle_manager_starts_stops_and_restarts_it(robot, frame):
             robot.show(camera, frame)
             change("DEACTIVATE")
             robot.wait("silence", lambda: not camera.get_subscription_count())
+            change("CLEANUP")
+            change("CONFIGURE")
 
 
 @pytest.mark.parametrize(

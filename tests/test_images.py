@@ -1,3 +1,5 @@
+import zlib
+from contextlib import suppress
 from types import SimpleNamespace
 
 import cv2
@@ -5,7 +7,7 @@ import numpy as np
 import pytest
 
 from glass_detector.camera_topics import colour_camera
-from glass_detector.images import to_rgb
+from glass_detector.images import ENCODINGS, to_rgb
 from glassnet import GlassError
 
 R, G, B = 200, 100, 50
@@ -81,3 +83,40 @@ def test_the_colour_camera_is_found_among_its_siblings():
     assert colour_camera(topics) == "/cam/color/image_raw"
     with pytest.raises(GlassError, match="/cam/color/image_raw, /rear/image"):
         colour_camera([*topics, "/rear/image"])
+
+
+@pytest.mark.parametrize("side", [9000, 60000])
+def test_a_small_file_that_claims_a_huge_picture_is_refused_unread(side):
+    data = bytearray(cv2.imencode(".png", np.zeros((2, 2), np.uint8))[1])
+    data[16:24] = side.to_bytes(4, "big") * 2
+    data[29:33] = zlib.crc32(data[12:29]).to_bytes(4, "big")
+    with pytest.raises(GlassError, match=r"exceed 8192|too large"):
+        to_rgb(SimpleNamespace(format="png", data=data))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_message_gives_a_picture_of_its_size_or_a_clear_error(seed):
+    rng, decoded = np.random.default_rng(seed), 0
+    for _ in range(400):
+        width, height, step = rng.integers(0, (9, 9, 40)).tolist()
+        message = SimpleNamespace(width=width, height=height, step=step, is_bigendian=step % 2)
+        message.encoding, message.data = rng.choice(list(ENCODINGS)), rng.bytes(rng.integers(600))
+        with suppress(GlassError):
+            rgb = to_rgb(message)
+            assert (rgb.shape, rgb.dtype) == ((height, width, 3), np.uint8)
+            decoded += 1
+    assert decoded > 100
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".tif", ".webp", ".ppm"])
+def test_a_damaged_file_gives_a_picture_or_a_clear_error(suffix):
+    rng, refused = np.random.default_rng(0), 0
+    whole = cv2.imencode(suffix, rng.integers(0, 256, (16, 16, 3), np.uint8))[1]
+    for _ in range(200):
+        data = whole[: rng.integers(2 * len(whole))].copy()
+        data[rng.integers(60, size=2).clip(max=len(data) - 1)[: len(data)]] = rng.integers(256)
+        try:
+            assert to_rgb(SimpleNamespace(format=suffix, data=data)).shape[2] == 3
+        except GlassError:
+            refused += 1
+    assert refused > 20

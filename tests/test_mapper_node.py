@@ -1,12 +1,13 @@
 """The mapper as a process of its own, fed true masks and odometry."""
 
 import shutil
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from demo.robot import header_of, lethal_points, node_command, running
+from demo.robot import START_S, header_of, lethal_points, node_command, running
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point32, PolygonStamped
 from nav_msgs.srv import LoadMap
@@ -17,6 +18,7 @@ from visualization_msgs.msg import MarkerArray
 
 from conftest import ROOT
 from glass_detector.mapper_node import LATCHED
+from glass_detector.mapping.map_file import read_map
 from glass_detector.ros.messages import image_message
 from glass_detector.simulation.world import World
 from glassnet.training.scenes.layout import Opening
@@ -51,6 +53,8 @@ def masks(robot):
 
 def play(robot, masks, views, frame="odom", also=lambda view: None):
     clouds = robot.heard["glass_points"]
+    robot.publish_calibration(views[0], *SIZE)
+    robot.pause(0.3)
     for view in views:
         robot.publish_calibration(view, *SIZE)
         also(view)
@@ -84,7 +88,7 @@ def test_a_drive_becomes_a_costmap_and_silence_becomes_blindness(robot, masks):
     grid = robot.heard["glass_costmap"][-1]
     assert grid.header.frame_id == clouds[-1].header.frame_id == "odom"
     assert_wall_with_open_door(lethal_points(grid))
-    points = np.frombuffer(clouds[-1].data, "<f4").reshape(-1, 3)[:, :2]
+    points = np.frombuffer(clouds[-1].data, "<f4").reshape(-1, 4)[:, :2]
     assert_wall_with_open_door(points)
     assert len(np.unique(points, axis=0)) == len(lethal_points(grid))
     assert len(robot.heard["glass_markers"][-1].markers[0].points) == len(points)
@@ -103,8 +107,48 @@ def test_what_is_missing_is_named_and_nothing_is_guessed(robot, masks, cause):
         return robot.diagnosed(cause)
 
     robot.wait(cause, named, timeout_s=20)
+    assert robot.figure("clock_minus_stamp_s") == pytest.approx(time.time() - START_S, abs=100)
     assert all(message.data for message in robot.heard["glass_blind"])
     assert not len(lethal_points(robot.heard["glass_costmap"][-1]))
+
+
+def test_a_frozen_camera_and_an_absurd_pose_are_named_and_not_mapped(robot, masks):
+    camera = robot.create_publisher(Image, "image", 1)
+    robot.wait("the mapper", camera.get_subscription_count)
+    picture = np.dstack([true_mask(VIEWS[0], WALL)] * 3)
+
+    def film(view):
+        camera.publish(image_message(header_of(view), picture))
+
+    play(robot, masks, [replace(VIEWS[0], stamp_s=-index) for index in range(8, 0, -1)], also=film)
+    used = robot.heard["glass_points"][-1].header.stamp
+    for view, cause in ((VIEWS[20], "frozen"), (replace(VIEWS[21], x=1e12), "no camera stands")):
+        film(view)
+        robot.publish_odometry(view)
+        robot.pause(0.1)
+        masks.publish(mask_of(view))
+        robot.wait(cause, lambda cause=cause: robot.diagnosed(cause), timeout_s=20)
+        picture = 255 - picture
+    assert robot.heard["glass_points"][-1].header.stamp == used
+
+
+def test_zones_and_a_door_that_is_flagged_and_never_saved(robot, tmp_path):
+    def strip(left, right):
+        return [[[left, -0.5], [right, -0.5], [right, 0.5], [left, 0.5]]]
+
+    zones = {"door": strip(0.6, 1.2), "never": strip(-1.2, -0.6), "always": strip(9, 9.1)}
+    (tmp_path / "zones.yaml").write_text(str(zones))
+    with mapping(robot, glass_map=tmp_path / "glass.yaml", zones=tmp_path / "zones.yaml") as masks:
+        play(robot, masks, VIEWS, "map")
+        x, _, _, door = np.frombuffer(robot.heard["glass_points"][-1].data, "<f4").reshape(-1, 4).T
+        assert ask(robot, Trigger, "save").success
+    assert door.sum() >= 10
+    np.testing.assert_array_equal(door, abs(x - 0.9) < 0.3)
+    assert not (abs(x + 0.9) < 0.3).any()
+    assert (x > 9).sum() >= 40
+    saved_x = read_map(tmp_path / "glass.yaml", 0.05)[1].cells().real
+    assert (saved_x > 1.3).any()
+    assert not (abs(saved_x - 0.9) < 0.25).any()
 
 
 def test_a_map_is_saved_and_is_there_after_a_restart(robot, tmp_path):

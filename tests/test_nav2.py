@@ -91,7 +91,7 @@ def crossing_x(path):
 
 
 @contextmanager
-def navigating(robot, workspace, log, plugins):
+def navigating(robot, workspace, log, plugins, costmap=None, **mapper_settings):
     space = robot.get_namespace()
     shipped = yaml.safe_load(SHIPPED.read_text())["global_costmap"]["global_costmap"]
     lidar = {"topic": f"{space}/scan", "data_type": "LaserScan", "clearing": True}
@@ -114,6 +114,7 @@ def navigating(robot, workspace, log, plugins):
             "cost_scaling_factor": 4.0,
         },
     }
+    settings |= costmap or {}
     parameters = log.with_suffix(".yaml")
     parameters.write_text(yaml.safe_dump({"/**/global_costmap": {"ros__parameters": settings}}))
     planner = [
@@ -131,7 +132,7 @@ def navigating(robot, workspace, log, plugins):
     rig = Rig(robot)
     with (
         log.open("w") as output,
-        running(node_command("mapper_node", space) + REMAPS) as mapper,
+        running(node_command("mapper_node", space, **mapper_settings) + REMAPS) as mapper,
         running(sourced(workspace, *planner), stderr=output) as server,
     ):
         robot.processes = [mapper, server]
@@ -173,6 +174,17 @@ def test_the_path_takes_the_door_only_with_the_layer(robot, workspace, tmp_path)
         robot.pause(2.5)
         assert crossing_x(rig.plan()) == pytest.approx(START.x, abs=0.15)
     assert "listed after" not in log.read_text()
+
+
+@pytest.mark.parametrize("rolling", [True, False])
+def test_glass_in_a_door_zone_stops_only_a_rolling_costmap(robot, workspace, tmp_path, rolling):
+    (zones := tmp_path / "zones.yaml").write_text(
+        "door: [[[0.7, -1], [1.9, -1], [1.9, 1], [0.7, 1]]]"
+    )
+    costmap = {"rolling_window": rolling, "width": 10, "height": 10, "resolution": 0.04}
+    log, plugins = tmp_path / "planner.log", ["obstacle_layer", "glass_layer", "inflation_layer"]
+    with navigating(robot, workspace, log, plugins, costmap, zones=zones) as rig:
+        assert crossing_x(rig.plan()) == pytest.approx(0 if rolling else START.x, abs=0.2)
 
 
 def test_a_wrong_order_and_a_dead_camera_are_logged(robot, workspace, tmp_path):

@@ -15,6 +15,7 @@ class Record(BaseModel):
 
 
 R = TypeVar("R", bound=Record)
+LIMIT_WORDS = {"gt": "over", "ge": "at least", "lt": "under", "le": "at most"}
 
 
 def validated(kind: type[R], values: Mapping[str, Any]) -> R:
@@ -23,9 +24,16 @@ def validated(kind: type[R], values: Mapping[str, Any]) -> R:
         return kind(**{name: values[name] for name in kind.model_fields})
     except ValidationError as error:
         problem = error.errors()[0]
-        raise GlassError(
-            f"{problem['loc'][0]} is {problem['input']!r}: {problem['msg']}"
-        ) from error
+        name, cause = str(problem["loc"][0]), problem["msg"]
+        limits = [
+            f"{words} {getattr(limit, key)}"
+            for limit in kind.model_fields[name].metadata
+            for key, words in LIMIT_WORDS.items()
+            if hasattr(limit, key)
+        ]
+        if limits and problem["type"].startswith(("greater", "less")):
+            cause = f"it must be {' and '.join(limits)}"
+        raise GlassError(f"{name} is {problem['input']!r}: {cause}") from error
 
 
 class RaftConfig(Record):

@@ -84,7 +84,7 @@ def pierced_wall(
     """Build a wall from x = 0 to `length`, and return the x of the middle of one opening."""
     style = Glazing.draw(rng, floor_length=False)
     style = replace(style, frame_m=rng.uniform(0.05, 0.13), band_m=None, dots_m=None)
-    thickness, left, middles = (-0.15, 0.15), 0.0, []
+    thickness, left, middles = (-0.15, 0.15), 0.0, list[float]()
     sill, head = rng.uniform(0.3, 1.1), min(height - 0.15, rng.uniform(2.0, 2.9))
     while True:
         is_door, pier = rng.chance(door_share), rng.spread(0.2, 2.0 if middles else length / 4)

@@ -25,6 +25,8 @@ class GlassLayer : public nav2_costmap_2d::Layer {
     enabled_ = declare("enabled", true);
     timeout_s_ = declare("timeout", 2.0);
     cell_size_ = declare("cell_size", 0.05);
+    // A door may open only for a robot that comes near, so a global plan must lead up to it.
+    mark_doors_ = declare("mark_doors", layered_costmap_->isRolling());
     const std::string topic = beside_costmap(declare<std::string>("topic", "glass_points"));
     current_ = false;
     for (const auto& earlier : *layered_costmap_->getPlugins()) {
@@ -134,22 +136,26 @@ class GlassLayer : public nav2_costmap_2d::Layer {
     header_ = cloud.header;
   }
 
-  static std::vector<Point> read_points(const PointCloud2& cloud) {
+  std::vector<Point> read_points(const PointCloud2& cloud) const {
     const size_t count = size_t{cloud.width} * cloud.height;
     const auto fits = [&](const auto& field) {
-      return (field.name != "x" && field.name != "y") ||
+      return (field.name != "x" && field.name != "y" && field.name != "door") ||
              (field.datatype == field.FLOAT32 && size_t{field.offset} + 4 <= cloud.point_step);
     };
     if (count && (cloud.data.size() / count < cloud.point_step ||
                   !std::all_of(cloud.fields.begin(), cloud.fields.end(), fits))) {
-      throw std::runtime_error("a cloud is cut off, or its x and y are not float32");
+      throw std::runtime_error("a cloud is cut off, or its fields are not float32");
     }
-    std::vector<Point> points(count);
+    std::vector<Point> points;
     if (count) {
-      sensor_msgs::PointCloud2ConstIterator<float> x(cloud, "x"), y(cloud, "y");
-      for (Point& point : points) {
-        point = {*x, *y};
-        ++x, ++y;
+      const bool skips = !mark_doors_ && std::any_of(cloud.fields.begin(), cloud.fields.end(),
+                                                     [](auto& one) { return one.name == "door"; });
+      sensor_msgs::PointCloud2ConstIterator<float> x(cloud, "x"), y(cloud, "y"),
+          door(cloud, skips ? "door" : "x");
+      for (size_t index = 0; index < count; ++index, ++x, ++y, ++door) {
+        if (!skips || *door == 0) {
+          points.push_back({*x, *y});
+        }
       }
     }
     return points;
@@ -179,6 +185,7 @@ class GlassLayer : public nav2_costmap_2d::Layer {
     return false;
   }
 
+  bool mark_doors_ = true;
   double timeout_s_ = 0, cell_size_ = 0;
   std::mutex mutex_;
   std_msgs::msg::Header header_;

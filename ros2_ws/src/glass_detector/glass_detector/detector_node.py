@@ -1,5 +1,8 @@
 """Camera frames in, glass masks out."""
 
+import gc
+import math
+import sys
 import threading
 import time
 from collections import deque
@@ -14,12 +17,13 @@ from glass_detector.overlay import draw_overlay
 from glass_detector.ros.camera_feed import CameraFeed
 from glass_detector.ros.managed import ManagedNode, run_node
 from glass_detector.ros.messages import image_message
+from glass_detector.ros.rate import Rate
 from glass_detector.settings import DetectorSettings
 from glassnet import Detector, GlassError
 
 # Grey levels of standard deviation. A covered lens shows less, and must not read as "no glass".
 LEAST_CONTRAST = 3.0
-SILENT_AFTER_S = 2.0
+SILENT_AFTER_S, RATE_POLL_S = 2.0, 0.005
 
 
 class Detecting:
@@ -30,11 +34,12 @@ class Detecting:
         self._mask, self._confidence, self._overlay = (
             node.publisher(Image, f"glass_{name}", 2) for name in ("mask", "confidence", "overlay")
         )
-        self._newest: deque[Any] = deque(maxlen=1)
-        self._wake, self._stopping = threading.Event(), False
+        self._newest: deque[tuple[float, Any]] = deque(maxlen=1)  # with its time of arrival
+        self._wake, self._stopping = threading.Event(), threading.Event()
+        self._rate = Rate()
         self._detector: Detector | None = None
         self._problem: str | None = None
-        self._heard_at = -SILENT_AFTER_S
+        self._heard_at = self._started = -math.inf
         self._figures: dict[str, Any] = {"masks": 0, "dropped": 0, "unusable": 0}
         self._feed = CameraFeed(node, settings.reliability, self._receive)
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -51,37 +56,50 @@ class Detecting:
             self._problem,
             "; ".join(self._detector.fallbacks),
         )
-        figures = {"backend": self._detector.backend, "image": self._feed.topic, **self._figures}
+        figures: dict[str, object] = {"backend": self._detector.backend, "image": self._feed.topic}
+        figures |= {"rate_hz": self._rate.hz, **self._figures}
         return next((problem for problem in problems if problem), None), figures
 
     def _receive(self, message: Any) -> None:
         self._heard_at = time.monotonic()
         self._figures["dropped"] += len(self._newest)
-        self._newest.append(message)
+        self._newest.append((self._heard_at, message))
         self._wake.set()
 
     def _stop(self) -> None:
-        self._stopping = True
+        self._stopping.set()
         self._wake.set()
         self._thread.join(timeout=3.0)  # a model that is still being prepared is left behind
 
     def _work(self) -> None:
         try:
-            settings = self._settings
-            detector = Detector(
-                settings.model, settings.backend, settings.threshold, settings.threads
-            )
-            self._node.get_logger().info(f"{settings.model} runs on {detector.backend}")
-            self._detector = detector
-            while self._wake.wait() and not self._stopping:
-                self._wake.clear()
-                if self._newest:
-                    self._handle(detector, self._newest.pop())
+            self._detect()
         except Exception as error:  # the main thread ends the node with it
             self._node.failure = error
+        self._detector = None
+        gc.collect()
+        if torch := sys.modules.get("torch"):
+            torch.cuda.empty_cache()
 
-    def _handle(self, detector: Detector, message: Any) -> None:
-        started = time.perf_counter()
+    def _detect(self) -> None:
+        settings = self._settings
+        detector = Detector(settings.model, settings.backend, settings.threshold, settings.threads)
+        self._node.get_logger().info(f"{settings.model} runs on {detector.backend}")
+        self._detector = detector
+        while not self._stopping.is_set() and self._wake.wait():
+            self._wake.clear()
+            while self._too_soon() and not self._stopping.wait(RATE_POLL_S):
+                pass
+            if self._newest and not self._stopping.is_set():
+                detector.threshold = self._node.settings.threshold
+                self._handle(detector, *self._newest.pop())
+
+    def _too_soon(self) -> bool:
+        rate_hz = self._node.settings.max_rate
+        return rate_hz > 0 and time.monotonic() - self._started < 1 / rate_hz
+
+    def _handle(self, detector: Detector, arrived: float, message: Any) -> None:
+        self._started = time.monotonic()
         try:
             rgb = to_rgb(message)
             thumbnail = cv2.resize(rgb[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA)
@@ -95,7 +113,9 @@ class Detecting:
         self._mask.publish(image_message(message.header, found.mask))
         self._problem = None
         self._figures["masks"] += 1
-        self._figures["frame_ms"] = round(1000 * (time.perf_counter() - started), 1)
+        self._figures["frame_ms"] = round(1000 * (time.monotonic() - self._started), 1)
+        self._figures["latency_ms"] = round(1000 * (time.monotonic() - arrived), 1)
+        self._rate.tick()
         if self._confidence.get_subscription_count():
             confidence = np.asarray(cv2.convertScaleAbs(found.confidence, alpha=255), np.uint8)
             self._confidence.publish(image_message(message.header, confidence))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassnet import GlassError
-from glassnet.pictures import Image, decode_picture
+from glassnet.pictures import Image, check_size, decode_picture
 
 # Bytes per pixel in a row, and the conversion to RGB.
 ENCODINGS: dict[str, tuple[int, int | None]] = {
@@ -52,6 +52,7 @@ def depth_metres(message: Any) -> NDArray[np.float32]:
 
 def _unpadded(message: Any, rows: int, depth: int) -> Image:
     width, step, data = message.width, message.step, np.frombuffer(message.data, np.uint8)
+    check_size((width, message.height), "the frame")
     if not width or not rows or step < width * depth or data.size < rows * step:
         picture = f"{width}x{message.height} {message.encoding}"
         raise GlassError(f"{data.size} bytes in rows of {step} are no {picture}")

@@ -12,11 +12,13 @@ from visualization_msgs.msg import MarkerArray
 
 from glass_detector.images import pixels, stamp_seconds
 from glass_detector.ros.calibrations import Calibrations
+from glass_detector.ros.freeze_watch import FreezeWatch
 from glass_detector.ros.managed import ManagedNode, run_node
 from glass_detector.ros.map_keeper import MapKeeper
 from glass_detector.ros.messages import cloud_message, grid_message, markers_message
 from glass_detector.ros.pose_sources import NotYet, OdometryPoses, Poses, TfPoses
 from glass_detector.ros.range_sensors import RangeSensors
+from glass_detector.ros.rate import Rate
 from glass_detector.settings import MapperSettings
 from glassnet import GlassError
 
@@ -27,11 +29,12 @@ GRID_EVERY_S = 0.8  # a building's grid is megabytes
 
 class Mapping:
     def __init__(self, node: ManagedNode, settings: MapperSettings) -> None:
-        self._settings, self._clock = settings, node.get_clock()
+        self._node, self._rate = node, Rate()
         source = TfPoses if settings.pose_source == "tf" else OdometryPoses
         self._poses: Poses = source(node, settings)
         self._calibrations = Calibrations(node, settings)
         self._ranges = RangeSensors(node, self._poses, self._calibrations)
+        self._freeze = FreezeWatch(node)
         self._keeper = MapKeeper(node, settings, self._poses)
         self._grid = node.publisher(OccupancyGrid, "glass_costmap", LATCHED)
         self._points = node.publisher(PointCloud2, "glass_points", LATCHED)
@@ -50,7 +53,7 @@ class Mapping:
         self._publish_map()
 
     def health(self) -> tuple[str | None, dict[str, object]]:
-        silent = time.monotonic() - self._heard_at > self._settings.blind_after
+        silent = time.monotonic() - self._heard_at > self._node.settings.blind_after
         problems = (
             self._keeper.problem,
             self._keeper.paused and "paused",
@@ -59,12 +62,13 @@ class Mapping:
             self._ranges.problem,
             self._grid_problem,
         )
-        figures: dict[str, object] = {"frame": self._keeper.frame, **self._figures}
+        figures: dict[str, object] = {"frame": self._keeper.frame, "rate_hz": self._rate.hz}
+        figures |= self._figures
         return next((problem for problem in problems if problem), None), figures
 
     def _receive(self, mask: Image) -> None:
         self._heard_at = time.monotonic()
-        age_s = self._clock.now().nanoseconds / 1e9 - stamp_seconds(mask)
+        age_s = self._node.get_clock().now().nanoseconds / 1e9 - stamp_seconds(mask)
         self._figures["clock_minus_stamp_s"] = round(age_s, 3)
         if not self._keeper.paused:
             self._waiting.append((self._heard_at + POSE_WAIT_S, mask))
@@ -89,18 +93,20 @@ class Mapping:
         glass, name = np.ascontiguousarray(pixels(mask)[..., 0]), mask.header.frame_id
         camera = self._calibrations.camera(name, mask.width, mask.height)
         pose, base = self._poses.camera(mask), self._poses.base(mask)
+        self._freeze.check(name, pose)
         self._keeper.follow_localisation(mask)
         robot = None if base is None else complex(*base[:2, 3])
         returns, glass_map = self._ranges.returns(mask), self._keeper.map
         glass_map.observe(glass, camera, pose, stamp_seconds(mask), name, robot, returns)
         self._stamp = mask.header.stamp
-        self._points.publish(cloud_message(self._header(), glass_map.points()))
+        self._points.publish(cloud_message(self._header(), glass_map.points(), glass_map.zones))
         self._used_at, self._problem = time.monotonic(), None
         self._figures["masks"] += 1
+        self._rate.tick()
 
     def _tick(self) -> None:
         self._drain()
-        blind = time.monotonic() - self._used_at > self._settings.blind_after
+        blind = time.monotonic() - self._used_at > self._node.settings.blind_after
         self._blind.publish(Bool(data=blind))
 
     def _publish_map(self) -> None:
@@ -108,7 +114,8 @@ class Mapping:
         points = glass_map.points()
         if (content := (header.frame_id, points.tobytes())) != self._published:
             self._published = content
-            self._points.publish(cloud_message(header, points))  # a service may have changed it
+            # A service may have changed the map since the last frame.
+            self._points.publish(cloud_message(header, points, glass_map.zones))
             try:
                 self._grid.publish(grid_message(header, points, glass_map.resolution_m))
                 self._grid_problem = None

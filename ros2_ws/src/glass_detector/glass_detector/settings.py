@@ -1,6 +1,6 @@
 """Every setting, once. ROS parameters and command-line options are made from these."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -20,16 +20,23 @@ class ModelSettings(Record):
 
 
 class NodeSettings(Record):
+    LIVE: ClassVar[tuple[str, ...]] = ()  # may change while the node runs
+
     autostart: bool = Field(True, description="activate without a lifecycle manager")
 
 
 class DetectorSettings(ModelSettings, NodeSettings):
+    LIVE = ("threshold", "max_rate")
+
+    max_rate: float = Field(0.0, ge=0, le=1000, description="masks a second; 0 is no limit")
     reliability: Literal["auto", "reliable", "best_effort"] = Field(
         "auto", description="of the image subscription: auto, reliable or best_effort"
     )
 
 
 class MapperSettings(NodeSettings):
+    LIVE = ("blind_after",)
+
     pose_source: Literal["tf", "odometry"] = Field("tf", description="tf, or odometry for `odom`")
     fixed_frame: str = Field("map", description="the map's frame, once tf has it")
     odom_frame: str = Field("odom", description="the smooth frame, and the map's until then")

@@ -3,10 +3,10 @@
 import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser
 
-from glass_detector.cli import bench, bench_map, detect, evaluate, prepare, render, train
+from glass_detector.cli import bench, bench_map, detect, doctor, evaluate, prepare, render, train
 from glassnet.errors import GlassError
 
-COMMANDS = (detect, prepare, bench, bench_map, evaluate, train, render)
+COMMANDS = (detect, prepare, doctor, bench, bench_map, evaluate, train, render)
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -32,7 +32,7 @@ from glassnet.pictures import Image
 GLASS_COST, LARGEST_GRID_CELLS = 100, 100_000_000
 GUESS_LIFE_S, EMPTY_LIFE_S = 20.0, 0.7
 FRESH_FOR_M = 4.0  # of travel, after which localisation knows a wall's place better than odometry
-LEAP_M = 1.5
+LEAP_M, FARTHEST_M = 1.5, 1e7
 USUAL_FRAME_S, LONGEST_FRAME_S = 0.1, 0.35
 CLOSE_SHARE, CLOSEST_M = 0.7, 0.3
 
@@ -81,6 +81,8 @@ class GlassMap:
         returns: Returns | None = None,
     ) -> None:
         """`name` tells cameras apart. `robot` is the base's place, if not below the camera."""
+        if not (np.abs(odom_from_optical) < FARTHEST_M).all():
+            raise GlassError(f"no camera stands at {odom_from_optical[:3, 3]}: check the odometry")
         eye = self._eyes[name]
         pose = eye.plumb.corrected(odom_from_optical)
         outline = Outline.trace(mask, camera, pose)
@@ -115,10 +117,12 @@ class GlassMap:
         self.fixed_from_odom = self._last_fixed_from_odom = fixed_from_odom
 
     def snapshot(self) -> Archive:
-        """All that is confirmed, in the fixed frame."""
+        """All that is confirmed, in the fixed frame. A door will not be as it was left."""
         archive = self._archive.copy()
         for wall in self._tracker.obstacles():
             archive.add(wall.remembered(self.fixed_from_odom))
+        for door in self.zones.door:
+            archive.erase(Polygon(door))
         return archive
 
     def points(self) -> Floats:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from scipy.spatial import KDTree
 
 from glass_detector.mapping.archive import Archive
-from glass_detector.mapping.glass_map import as_grid
+from glass_detector.mapping.glass_map import LARGEST_GRID_CELLS, as_grid
 from glass_detector.mapping.plane import Points, as_xy, dot
 from glass_detector.mapping.ranging import Placement
 from glass_detector.mapping.track import Track
@@ -29,6 +29,7 @@ from glassnet.pictures import read_picture, write_picture
 
 Metres = Annotated[float, Field(ge=-1e7, le=1e7)]
 LONGEST_WALL_M = 1000.0
+MOST_GLASS_CELLS = 10_000_000  # 500 km of it
 
 
 class SavedWall(Record):
@@ -61,10 +62,14 @@ def read_map(path: Path, resolution_m: float) -> tuple[str, Archive]:
     """The map's frame, and its glass."""
     record = read_record(MapRecord, path)
     try:
-        grey = read_picture(path.parent / record.image).mean(axis=2)[::-1] / 255
+        picture = read_picture(path.parent / record.image, longest=LARGEST_GRID_CELLS)
     except (GlassError, OSError) as error:
         raise GlassError(f"cannot read {path}: {error}") from error
-    rows, columns = np.nonzero((grey if record.negate else 1 - grey) > record.occupied_thresh)
+    grey = np.arange(3 * 255 + 1) / (3 * 255)  # by the sum of a pixel's channels
+    is_glass = (grey if record.negate else 1 - grey) > record.occupied_thresh
+    rows, columns = np.nonzero(is_glass[picture.sum(axis=2, dtype=np.uint16)][::-1])
+    if len(rows) > MOST_GLASS_CELLS:
+        raise GlassError(f"cannot read {path}: {len(rows)} cells are glass. Is `negate` right?")
     x, y, yaw = record.origin
     cells = complex(x, y) + (columns + 1j * rows + 0.5 + 0.5j) * record.resolution * np.exp(
         1j * yaw

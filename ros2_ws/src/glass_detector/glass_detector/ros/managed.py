@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.signals import SignalHandlerOptions
@@ -26,18 +26,22 @@ class Work(Protocol):
 class ManagedNode(LifecycleNode):
     """Runs a piece of work while active. What the work makes through it ends with the work."""
 
-    def __init__(self, name: str, kind: type[NodeSettings], start: Callable[..., Work]) -> None:
+    def __init__(
+        self, name: str, kind: type[NodeSettings], start: Callable[..., Work] | None = None
+    ) -> None:
+        """A node that is never activated needs no `start`."""
         super().__init__(name)
         values = {}
         for key, field in kind.model_fields.items():
             about = ParameterDescriptor(
-                description=field.description, read_only=True, dynamic_typing=True
+                description=field.description, read_only=key not in kind.LIVE, dynamic_typing=True
             )
             value = self.declare_parameter(
                 key, None if field.default == () else field.default, about
             ).value
             values[key] = field.default if value is None else value
-        self.settings = validated(kind, values)
+        self.settings: Any = validated(kind, values)
+        self.add_on_set_parameters_callback(self._change)
         self.failure: Exception | None = None
         self.teardown = ExitStack()
         self._start, self._reported = start, ""
@@ -60,6 +64,7 @@ class ManagedNode(LifecycleNode):
 
     def on_activate(self, state: Any) -> TransitionCallbackReturn:
         try:
+            assert self._start
             work = self._start(self, self.settings)
         except Exception as error:  # rclpy would swallow it
             self.failure = error
@@ -73,6 +78,14 @@ class ManagedNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_deactivate
+
+    def _change(self, parameters: list[Any]) -> SetParametersResult:
+        values = dict(self.settings) | {parameter.name: parameter.value for parameter in parameters}
+        try:
+            self.settings = validated(type(self.settings), values)
+        except GlassError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
 
     def _diagnose(self, work: Work) -> DiagnosticArray:
         problem, figures = work.health()

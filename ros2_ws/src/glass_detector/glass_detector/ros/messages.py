@@ -10,6 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from glass_detector.mapping.glass_map import as_grid
 from glass_detector.mapping.plane import Floats
+from glass_detector.mapping.zones import Zones
 from glassnet.pictures import Image
 
 # Above the floor, so that consumers with a height filter keep the points.
@@ -34,15 +35,17 @@ def grid_message(header: Header, points: Floats, resolution_m: float) -> Occupan
     return message
 
 
-def cloud_message(header: Header, points: Floats) -> PointCloud2:
+def cloud_message(header: Header, points: Floats, zones: Zones) -> PointCloud2:
+    """The field `door` is 1 in a door zone, which a global costmap leaves out."""
     message = PointCloud2(header=header, height=1, width=len(points), is_dense=True)
     message.fields = [
         PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
-        for index, name in enumerate("xyz")
+        for index, name in enumerate(("x", "y", "z", "door"))
     ]
-    message.point_step, message.row_step = 12, 12 * len(points)
-    xyz = np.column_stack([points, np.full(len(points), POINT_HEIGHT_M)])
-    message.data.frombytes(xyz.astype("<f4").tobytes())
+    message.point_step, message.row_step = 16, 16 * len(points)
+    in_door = zones.in_door(np.asarray(points @ (1, 1j), complex))
+    rows = np.column_stack([points, np.full(len(points), POINT_HEIGHT_M), in_door])
+    message.data.frombytes(rows.astype("<f4").tobytes())
     return message
 
 
