@@ -15,6 +15,7 @@ from safetensors.numpy import save_file
 
 from glassnet import Detector
 from glassnet.pictures import read_picture, write_picture
+from glassnet.training.photos import find_photos
 from glassnet.weights import Weights
 
 
@@ -161,10 +162,21 @@ def test_evaluate_records_its_scores(frames, tmp_path):
 
 
 def test_bench_reports_every_row(tmp_path):
-    assert cli("bench", "--rounds", 1, "--json", tmp_path / "times.json").returncode == 0
+    options = "--model", "mvgd-small", "--backend", "onnxruntime", "--rounds", 1
+    assert cli("bench", *options, "--json", tmp_path / "times.json").returncode == 0
     rows = json.loads((tmp_path / "times.json").read_text())["rows"]
-    ours, _, swin, paper = rows.values()
+    *_, ours, _, swin, paper = rows.values()
     assert "mvgd-paper" in list(rows)[-1]
     for row in (ours, paper):
         ratio = swin["median_ms"] / row["median_ms"]
         assert row["speed_vs_swin_b"] == pytest.approx(ratio, rel=0.05, abs=0.01)
+    assert list(ours["stages_ms"]) == ["resize", "network", "steady", "mask"]
+    assert 0 < ours["logit_error"] < 2
+
+
+def test_drafts_can_be_trained_on_and_a_corrected_one_is_kept(folder, tmp_path, streamed):
+    write_picture(corrected := tmp_path / "mask" / "frame 10.png", 0 * streamed[1])
+    assert cli("draft", folder, "--out", tmp_path).returncode == 0
+    labels = find_photos(tmp_path)[0].read()[1]
+    assert (labels == streamed[0])[labels != 128].mean() > 0.95
+    assert not read_picture(corrected).any()

@@ -20,6 +20,10 @@ SHIPPED = Path(glassnet_weights.__file__).parent
 Tensors = dict[str, NDArray[Any]]
 
 
+def shipped_models() -> list[str]:
+    return [name for name in ARCHITECTURES if (SHIPPED / f"{name}.safetensors").is_file()]
+
+
 class Card(Record):
     format: Literal[1] = 1
     config: MVGDConfig
@@ -42,7 +46,7 @@ class Weights:
         named = str(model) in ARCHITECTURES
         path = SHIPPED / f"{model}.safetensors" if named else Path(model).expanduser()
         if not path.is_file():
-            shipped = ", ".join(file.stem for file in sorted(SHIPPED.glob("*.safetensors")))
+            shipped = ", ".join(shipped_models())
             raise GlassError(
                 f"no weights for '{model}': give a file made by `glass-detector train`, "
                 f"or a shipped model ({shipped or 'none are installed'})"

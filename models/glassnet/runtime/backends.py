@@ -3,6 +3,7 @@
 import ctypes
 import logging
 from collections.abc import Callable
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -77,10 +78,14 @@ def _torch_tensorrt(weights: Weights, threads: int) -> Engine:
     return _checked(TorchEngine(compiled, inputs), weights)
 
 
-def _checked(engine: Engine, weights: Weights) -> Engine:
-    """Refuse a GPU engine that disagrees with FP32 on the CPU."""
+def error_against_fp32(engine: Engine, weights: Weights) -> float:
+    """The mean difference in logits from torch on the CPU, on a fixed input."""
     expected = np.load(prepared(weights, "reference.npy"))
-    error = float(np.abs(probe(engine, weights.card.config.size) - expected).mean())
+    return float(np.abs(probe(engine, weights.card.config.size) - expected).mean())
+
+
+def _checked(engine: Engine, weights: Weights) -> Engine:
+    error = error_against_fp32(engine, weights)
     if not error <= PROBE_TOLERANCE:
         raise GlassError(f"its logits differ from the reference's by {error:.2f} on average")
     return engine
@@ -92,6 +97,11 @@ BACKENDS: dict[str, Callable[[Weights, int], Engine]] = {
     "torch": _torch,
     CPU_ENGINE: _onnxruntime,
 }
+
+
+def present_backends() -> list[str]:
+    usable = (name for name in BACKENDS if has_nvidia_gpu() or "tensorrt" not in name)
+    return [name for name in usable if find_spec(name)]
 
 
 def open_backend(name: str, weights: Weights, threads: int) -> tuple[str, Engine, list[str]]:

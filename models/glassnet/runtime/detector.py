@@ -1,5 +1,6 @@
 """The streaming detector: one frame in, one mask out."""
 
+import time
 from functools import cached_property
 from pathlib import Path
 
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 
 from glassnet.errors import GlassError
 from glassnet.pictures import Image, resize
-from glassnet.runtime.backends import open_backend
+from glassnet.runtime.backends import error_against_fp32, open_backend
 from glassnet.runtime.history import History
 from glassnet.runtime.steadier import Steadier
 from glassnet.weights import DEFAULT_MODEL, Weights
 
 DEFAULT_THRESHOLD = 0.5
+STAGES = ("resize", "network", "steady", "mask")
 
 
 class Detection:
@@ -54,6 +56,7 @@ class Detector:
         self.backend, self._engine, self.fallbacks = open_backend(backend, self.weights, threads)
         self._history, self._steadier = History(), Steadier()
         self._size = (0, 0)
+        self._marks_s: list[float] = []
 
     def __call__(self, frame: Image, stamp: float | None = None) -> Detection:
         """Take an (H, W, 3) RGB `uint8` frame, and optionally its time in seconds."""
@@ -64,19 +67,33 @@ class Detector:
         if size != self._size:
             self.reset()
             self._size = size
+        marks_s = [time.perf_counter()]
         image = resize(frame, self.weights.card.config.size)
+        marks_s.append(time.perf_counter())
         past = self._history.advance(stamp)
         logits, flow, state = self._engine(image, past and past.states)
         if not np.isfinite(logits.sum() + flow.sum()):
             self.reset()
             raise GlassError(f"the {self.backend} back end gave a non-finite value")
         self._history.remember(state)
+        marks_s.append(time.perf_counter())
         if past and self.weights.card.config.uses_flow:
             moved = flow * (past.elapsed_s / past.gap_s)
             logits = self._steadier.advance(logits, moved, past.elapsed_s)
         else:
             self._steadier.restart(logits)
-        return Detection(logits, size, self.threshold)
+        marks_s.append(time.perf_counter())
+        found = Detection(logits, size, self.threshold)
+        self._marks_s = [*marks_s, time.perf_counter()]
+        return found
+
+    @property
+    def stages_ms(self) -> dict[str, float]:
+        """Where the last call spent its time."""
+        return dict(zip(STAGES, 1000 * np.diff(self._marks_s), strict=False))
+
+    def error_against_fp32(self) -> float:
+        return error_against_fp32(self._engine, self.weights)
 
     def reset(self) -> None:
         """Forget the history: the next frame is unrelated to the last."""

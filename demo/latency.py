@@ -1,0 +1,91 @@
+"""Times the nodes from a camera's stamp to the mask and to the map, at several sizes."""
+
+import json
+import sys
+import time
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
+
+from demo.robot import Robot, header_of, node_command, resident_mb, running
+from demo.scene import DRIVE, mapper_command
+from glass_detector.ros.isolation import isolate
+from glass_detector.ros.messages import image_message
+from glassnet import Detector, GlassError
+from glassnet.pictures import read_picture, resize
+from glassnet.training.scenes.store import Shot
+from glassnet.weights import DEFAULT_MODEL
+
+SIZES = ((320, 240), (640, 480), (1920, 1080), (3840, 2160))
+
+
+def time_drive(
+    robot: Robot, camera: Any, detector: Detector, size: tuple[int, int], start_s: float
+) -> dict[str, float]:
+    """Medians in ms. Each frame goes through the nodes, and then through `detector` alone."""
+    shot, clouds, times = Shot.load(DRIVE), robot.heard["glass_points"], []
+    for index, recorded in enumerate(shot.views):
+        view = replace(recorded, stamp_s=start_s + recorded.stamp_s)
+        rgb, header = resize(read_picture(shot.image_path(index)), size), header_of(view)
+        message = image_message(header, rgb)
+        if camera.msg_type is CompressedImage:
+            message = CompressedImage(header=header, format="jpeg")
+            message.data.frombytes(cv2.imencode(".jpg", rgb[..., ::-1])[1].tobytes())
+        robot.publish_calibration(view, *size)
+        robot.publish_odometry(view)
+        robot.pause(0.05)
+        marks = [time.perf_counter()]
+        robot.show(camera, message)
+        marks.append(time.perf_counter())
+        robot.wait("points", lambda at=header.stamp: clouds and clouds[-1].header.stamp == at)  # type: ignore[misc]
+        marks.append(time.perf_counter())
+        detector(rgb, view.stamp_s)
+        times.append((marks[1] - marks[0], marks[2] - marks[0], time.perf_counter() - marks[2]))
+        del robot.heard["glass_mask"][:-1]
+    medians = (1000 * np.median(times, axis=0)).round(1).tolist()
+    return dict(zip(("to_mask_ms", "to_points_ms", "python_call_ms"), medians, strict=True))
+
+
+def time_nodes(model: str, kind: type) -> Iterator[dict[str, object]]:
+    detector, robot = Detector(model), Robot(space := f"/latency_{kind.__name__}")
+    robot.listen(PointCloud2, "glass_points")
+    robot.listen(DiagnosticArray, "/diagnostics")
+    camera, shot = robot.create_publisher(kind, "camera/image_raw", 1), Shot.load(DRIVE)
+    with (
+        running(node_command("detector_node", space, model=model)) as detecting,
+        running(mapper_command(shot, space)) as mapping,
+    ):
+        robot.processes = [detecting, mapping]
+        robot.wait("the model", lambda: robot.figure("dropped") is not None)
+        robot.wait("the mapper", robot.info.get_subscription_count)
+        robot.pause(1.0)
+        for number, size in enumerate(SIZES):
+            times = time_drive(robot, camera, detector, size, 100.0 * number)
+            memory = {"detector_mb": round(resident_mb(detecting.pid))}
+            yield {"input": f"{kind.__name__} {size[0]}x{size[1]}", **times, **memory}
+    robot.destroy_node()
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="python -m demo.latency", description=__doc__)
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    model = parser.parse_args().model
+    isolate()
+    rclpy.init()
+    for kind in (Image, CompressedImage):
+        for row in time_nodes(model, kind):
+            print(json.dumps(row), flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except GlassError as error:
+        sys.exit(f"latency: {error}")
