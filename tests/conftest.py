@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from glass_detector.ros.isolation import isolate
-from glassnet.config import ARCHITECTURES, BackboneConfig
+from glassnet.architectures import ARCHITECTURES
+from glassnet.config import BackboneConfig
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.pictures import read_picture
 from glassnet.training.scenes.store import Shot

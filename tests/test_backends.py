@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from glassnet import Detector, GlassError
-from glassnet.networks.step import Step
+from glassnet.networks.step import make_step
 from glassnet.networks.stored import load_network
 from glassnet.runtime import backends, export, tensorrt_engine
 from glassnet.runtime.cache import prepared
@@ -35,12 +35,12 @@ def shipped(weights):
 
 @pytest.fixture(scope="module")
 def reference(shipped):
-    step = Step(shipped)
+    step = make_step(shipped)
     return probe(TorchEngine(step, step.example_inputs()), shipped.config.size)
 
 
 def test_the_exported_graph_equals_torch(shipped, reference, tmp_path):
-    onnx.save(export.step_graph(Step(shipped), CPU_OPSET), tmp_path / "fp32.onnx")
+    onnx.save(export.step_graph(make_step(shipped), CPU_OPSET), tmp_path / "fp32.onnx")
     got = probe(OnnxEngine(tmp_path / "fp32.onnx", 0), shipped.config.size)
     np.testing.assert_allclose(got, reference, atol=2e-3)
 
@@ -90,7 +90,7 @@ def test_tensorrt_builds_an_engine_and_caches_it(weights, tmp_path):
 
 
 def test_torch_tensorrt_converts_every_operator(shipped):
-    step = Step(shipped, half=True)
+    step = make_step(shipped, half=True)
     program = torch.export.export(step, step.example_inputs())
     # It asks for a GPU on import, though its converters need none to be counted.
     with mock.patch.multiple(

@@ -151,7 +151,8 @@ def test_losses_equations_15_to_17():
     def expected(logit, label):
         p, y = expit(logit[label != 128].numpy()), (label[label != 128] == 255).numpy()
         bce = -np.where(y, np.log(p), np.log(1 - p)).mean()
-        return bce + 1 - ((p * y).sum() + 1) / ((p + y - p * y).sum() + 1)
+        slight = 0.003 * 36
+        return bce + 1 - ((p * y).sum() + slight) / ((p + y - p * y).sum() + slight)
 
     total = expected(logits[3], labels[1]) / 8 + sum(map(expected, logits[:3], labels))
     got = losses.triplet_loss(Masks(logits[3], list(logits[:3])), list(labels))

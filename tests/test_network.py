@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from glassnet.config import ARCHITECTURES
+from glassnet.architectures import ARCHITECTURES
 from glassnet.networks.mvgd import MVGDNet
-from glassnet.networks.step import Step
+from glassnet.networks.step import make_step
 from glassnet.training import losses
 
 
@@ -15,7 +15,7 @@ def stream(step, images):
     _, previous, older, _ = step.example_inputs()
     for index, image in enumerate(images):
         has_history = torch.tensor([float(index > 0)])
-        logits, _, state = step(255 * image.permute(0, 2, 3, 1), previous, older, has_history)
+        logits, state, _ = step(255 * image.permute(0, 2, 3, 1), previous, older, has_history)
         previous, older = state, previous if index else state
     return logits
 
@@ -24,7 +24,7 @@ def stream(step, images):
 def settled(network):
     """With the statistics of real batches, so that every branch moves the result."""
     for module in network.modules():
-        if isinstance(module, torch.nn.BatchNorm2d):
+        if isinstance(module, torch.nn.BatchNorm2d) and module.affine:
             module.momentum = 1.0
             torch.nn.init.ones_(module.weight)
     with torch.no_grad():
@@ -33,7 +33,7 @@ def settled(network):
 
 
 def test_streaming_equals_the_whole_triplet(settled):
-    images, step = pictures(settled), Step(settled)
+    images, step = pictures(settled), make_step(settled)
     expected = settled(images).final[-1][0, 0]
     torch.testing.assert_close(stream(step, images), expected, atol=1e-4, rtol=0)
     for changed in (0, 1):
@@ -44,7 +44,7 @@ def test_streaming_equals_the_whole_triplet(settled):
 def test_the_first_frame_is_a_still_triplet(settled):
     image = pictures(settled)[0]
     expected = settled([image] * 3).final[-1][0, 0]
-    torch.testing.assert_close(stream(Step(settled), [image]), expected, atol=1e-4, rtol=0)
+    torch.testing.assert_close(stream(make_step(settled), [image]), expected, atol=1e-4, rtol=0)
 
 
 def test_the_control_without_flow_ignores_raft(settled):
@@ -55,7 +55,7 @@ def test_the_control_without_flow_ignores_raft(settled):
 def test_every_trained_parameter_gets_a_gradient(network):
     # timm starts each residual branch at zero, which holds back its gradient for one step.
     for module in network.modules():
-        if isinstance(module, torch.nn.BatchNorm2d):
+        if isinstance(module, torch.nn.BatchNorm2d) and module.affine:
             torch.nn.init.ones_(module.weight)
     images, raft = pictures(network, batch=2), network.raft
     labels = [(255 * (image[:, :1] > 0.5)).byte() for image in images]

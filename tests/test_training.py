@@ -65,7 +65,9 @@ def test_a_killed_run_resumes_to_the_same_weights(trained, data, tmp_path, monke
 def test_another_runs_checkpoint_is_refused(trained, data, tmp_path):
     shutil.copy(trained.path.with_name("flow.pt"), tmp_path)
     with pytest.raises(GlassError, match="run of 3 steps"):
-        Trainer(TOY, BRIEF.model_copy(update={"flow_steps": 9}), data, tmp_path).train_flow()
+        Trainer(TOY, BRIEF.model_copy(update={"flow_steps": 9}), data, tmp_path).run(
+            tmp_path / "out", ""
+        )
 
 
 def test_a_run_starts_from_the_tensors_that_fit(trained, data, tmp_path):

@@ -74,79 +74,24 @@ class FrozenViTConfig(Record):
     stem_in_neck: bool = False  # lets attention compare the haze and tint of whole panes
 
 
-class MVGDConfig(Record):
+class NetworkConfig(Record):
     size: Size
     encoder: BackboneConfig | FrozenViTConfig
+    upscale: PositiveInt = 1  # logits along each side of a cell of the finest level
+    bundles_encoder: bool = False  # the weights file holds the frozen encoder too
+
+
+class MVGDConfig(NetworkConfig):
     flow_encoder: BackboneConfig
     raft: RaftConfig
     fusion_channels: PositiveInt  # C1 in the paper
     pool_memory: bool  # attend to keys and values pooled to the coarsest level's size
     refine_coarse: bool  # the decoder corrects the coarse mask instead of starting afresh
-    upscale: PositiveInt = 1  # logits along each side of a cell of the finest level
-    bundles_encoder: bool = False  # the weights file holds the frozen encoder too
     uses_flow: bool = True  # if not, every flow is zero: the control of an ablation
 
 
-_SWIN_B = BackboneConfig(name="swin_base_patch4_window12_384.ms_in22k_ft_in1k")
+class CAGNetConfig(NetworkConfig):
+    widths: tuple[int, int, int, int]  # of MCA's and CFAF's levels
 
-ARCHITECTURES = {
-    "mvgd-paper": MVGDConfig(
-        size=(384, 384),
-        encoder=_SWIN_B,
-        flow_encoder=_SWIN_B,
-        raft=RaftConfig(size=(384, 384)),
-        fusion_channels=128,
-        pool_memory=False,
-        refine_coarse=False,
-    ),
-    "mvgd-small": MVGDConfig(
-        size=(384, 288),
-        encoder=FrozenViTConfig(
-            name="vit_small_patch14_dinov2.lvd142m",
-            size=(336, 252),
-            taps=(2, 5, 8, 11),
-            neck_channels=128,
-            neck_blocks=3,
-            channels=(16, 32, 64, 64),
-            standardise=True,
-            stem_in_neck=True,
-        ),
-        # It sees flow at half the picture's size, so its strides 2-16 match strides 4-32.
-        flow_encoder=BackboneConfig(
-            name="resnet10t",
-            options={"channels": [16, 16, 32, 32], "stem_width": 8, "out_indices": [0, 1, 2, 3]},
-        ),
-        raft=RaftConfig(
-            size=(192, 144),
-            updates=2,
-            feature_layers=(16, 16, 24, 48, 64),
-            context_layers=(8, 8, 16, 32, 64),
-            levels=3,
-            radius=3,
-            correlation_layers=(64,),
-            flow_layers=(16, 16),
-            motion_channels=48,
-            hidden_channels=48,
-            gru_kernels=((3, 3),),
-            head_channels=64,
-            convex_upsampling=False,
-        ),
-        fusion_channels=16,
-        pool_memory=True,
-        refine_coarse=True,
-        upscale=2,
-    ),
-}
 
-_SMALL = ARCHITECTURES["mvgd-small"]
-# Nine of the twelve blocks on under half of the tokens.
-ARCHITECTURES["mvgd-nano"] = _SMALL.model_copy(
-    update={
-        "size": (256, 192),
-        "encoder": _SMALL.encoder.model_copy(
-            update={"size": (224, 168), "taps": (2, 5, 8), "neck_blocks": 2}
-        ),
-        "raft": _SMALL.raft.model_copy(update={"size": (128, 96)}),
-        "bundles_encoder": True,
-    }
-)
+Config = MVGDConfig | CAGNetConfig

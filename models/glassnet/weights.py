@@ -11,7 +11,8 @@ from pydantic import Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from glassnet.config import ARCHITECTURES, MVGDConfig, Record
+from glassnet.architectures import ARCHITECTURES
+from glassnet.config import Config, Record
 from glassnet.errors import GlassError
 from glassnet.files import atomic
 
@@ -26,7 +27,7 @@ def shipped_models() -> list[str]:
 
 class Card(Record):
     format: Literal[1] = 1
-    config: MVGDConfig
+    config: Config
     licence: str
     training: dict[str, int] = Field(default_factory=dict)
     scores: dict[str, dict[str, float]] = Field(default_factory=dict)

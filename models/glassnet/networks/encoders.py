@@ -58,9 +58,6 @@ class Backbone(nn.Module):
         self.channels: list[int] = self.body.feature_info.channels()
         self.channels_last = getattr(self.body, "output_fmt", None) == "NHWC"
 
-    def pretrained_parameters(self) -> list[nn.Parameter]:
-        return list(self.body.parameters()) if self.has_weights else []
-
     def forward(self, image: Tensor, frozen: Tensor | None = None) -> Pyramid:
         levels = self.body(self.normalise(image))
         return [maps.permute(0, 3, 1, 2) if self.channels_last else maps for maps in levels]
@@ -98,9 +95,6 @@ class ViTPyramid(nn.Module):
         self.to_token = nn.Conv2d(neck, token, 1)
         self.to_coarse = conv_block(neck, coarse, 2)
 
-    def pretrained_parameters(self) -> list[nn.Parameter]:
-        return list(self.frozen.parameters())
-
     def frozen_features(self, image: Tensor) -> Tensor:
         """The ViT's tapped layers, stacked. Training caches them."""
         image = self.normalise(rescale(image, self.config.size[::-1]))
@@ -123,3 +117,11 @@ class ViTPyramid(nn.Module):
         middle = middle + self.to_middle(grid)
         fine = edges + rescale(self.to_fine(middle), edges.shape[2:])
         return [fine, middle, self.to_token(grid), self.to_coarse(grid)]
+
+
+def image_encoder(
+    config: BackboneConfig | FrozenViTConfig, pretrained: bool
+) -> Backbone | ViTPyramid:
+    if isinstance(config, FrozenViTConfig):
+        return ViTPyramid(config, pretrained)
+    return Backbone(config, pretrained)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from glassnet.config import FrozenViTConfig, MVGDConfig
+from glassnet.config import MVGDConfig
 from glassnet.networks.blocks import Decoder, Pyramid, pool_to, rescale
 from glassnet.networks.cmfm import CMFM
-from glassnet.networks.encoders import Backbone, ViTPyramid
+from glassnet.networks.encoders import Backbone, image_encoder
 from glassnet.networks.raft import Raft, RaftFrame
 from glassnet.networks.temporal import HGAM, TCAM
 from glassnet.networks.tsd import TSD
@@ -50,11 +50,7 @@ class MVGDNet(nn.Module):
         super().__init__()
         self.config = config
         self.raft = Raft(config.raft)
-        self.encoder: Backbone | ViTPyramid
-        if isinstance(config.encoder, FrozenViTConfig):
-            self.encoder = ViTPyramid(config.encoder, pretrained)
-        else:
-            self.encoder = Backbone(config.encoder, pretrained)
+        self.encoder = image_encoder(config.encoder, pretrained)
         self.flow_encoder = Backbone(config.flow_encoder, pretrained)
         channels, width = self.encoder.channels, config.fusion_channels
         self.coarse_decoder = Decoder(channels, channels, config.upscale)
@@ -82,6 +78,10 @@ class MVGDNet(nn.Module):
         pooled = self.config.pool_memory
         memory = [pool_to(maps, pyramid[-1]) for maps in pyramid] if pooled else pyramid
         return Frame(pyramid, memory, self.coarse_decoder(pyramid))
+
+    def glance(self, image: Tensor, frozen: Tensor | None = None) -> Tensor:
+        """The logits of glass from one picture."""
+        return self.coarse_decoder(self.encoder(image, frozen))
 
     def triplet(self, frames: Sequence[Frame], flows: Sequence[Tensor]) -> Masks:
         older, previous, current = frames

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from glassnet.errors import GlassError
-from glassnet.networks.mvgd import MVGDNet
+from glassnet.networks.build import Network, build_network
 from glassnet.weights import Tensors, Weights
 
 # A bundled encoder's matrices are rounded to the CPU engine's own grid, so it loses nothing more.
@@ -17,7 +17,7 @@ def trained_state(network: nn.Module) -> dict[str, Tensor]:
     return {name: value for name, value in network.state_dict().items() if name not in frozen}
 
 
-def stored_tensors(network: MVGDNet) -> Tensors:
+def stored_tensors(network: Network) -> Tensors:
     """What a weights file holds: all that is trained, and the frozen encoder if it is bundled."""
     state = trained_state(network)
     if network.config.bundles_encoder:
@@ -36,9 +36,9 @@ def state_of(weights: Weights) -> dict[str, Tensor]:
     return state
 
 
-def load_network(weights: Weights) -> MVGDNet:
+def load_network(weights: Weights) -> Network:
     config, state = weights.card.config, state_of(weights)
-    network = MVGDNet(config, pretrained=not config.bundles_encoder)
+    network = build_network(config, pretrained=not config.bundles_encoder)
     wanted = network.state_dict() if config.bundles_encoder else trained_state(network)
     expected, found = (
         {name: tuple(value.shape) for name, value in tensors.items()} for tensors in (wanted, state)

@@ -33,14 +33,14 @@ def _onnxruntime(weights: Weights, threads: int) -> Engine:
 def _torch(weights: Weights, threads: int) -> Engine:
     import torch
 
-    from glassnet.networks.step import Step
+    from glassnet.networks.step import make_step
     from glassnet.networks.stored import load_network
     from glassnet.runtime.torch_engine import TorchEngine
 
     if threads:
         torch.set_num_threads(threads)
     on_gpu = has_nvidia_gpu()
-    step = Step(load_network(weights)).to("cuda" if on_gpu else "cpu")
+    step = make_step(load_network(weights)).to("cuda" if on_gpu else "cpu")
     engine = TorchEngine(step, step.example_inputs())
     return _checked(engine, weights) if on_gpu else engine
 
@@ -59,12 +59,12 @@ def _torch_tensorrt(weights: Weights, threads: int) -> Engine:
     import torch
     import torch_tensorrt
 
-    from glassnet.networks.step import Step
+    from glassnet.networks.step import make_step
     from glassnet.networks.stored import load_network
     from glassnet.runtime.cache import cache_folder
     from glassnet.runtime.torch_engine import TorchEngine
 
-    step = Step(load_network(weights), half=True).cuda()
+    step = make_step(load_network(weights), half=True).cuda()
     inputs = step.example_inputs()
     compiled = torch_tensorrt.dynamo.compile(
         torch.export.export(step, inputs),

@@ -71,13 +71,13 @@ class Detector:
         image = resize(frame, self.weights.card.config.size)
         marks_s.append(time.perf_counter())
         past = self._history.advance(stamp)
-        logits, flow, state = self._engine(image, past and past.states)
-        if not np.isfinite(logits.sum() + flow.sum()):
+        logits, state, flow = self._engine(image, past and past.states)
+        if not np.isfinite(logits.sum() + (0 if flow is None else flow.sum())):
             self.reset()
             raise GlassError(f"the {self.backend} back end gave a non-finite value")
         self._history.remember(state)
         marks_s.append(time.perf_counter())
-        if past and self.weights.card.config.uses_flow:
+        if past and flow is not None:
             moved = flow * (past.elapsed_s / past.gap_s)
             logits = self._steadier.advance(logits, moved, past.elapsed_s)
         else:

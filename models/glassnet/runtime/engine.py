@@ -13,8 +13,8 @@ INPUTS = ("image", "previous", "older", "has_history")
 
 class Outputs(NamedTuple):
     logits: NDArray[np.float32]
-    flow: NDArray[np.float32]
-    state: Any  # stays on the engine's device
+    state: Any = None  # stays on the engine's device
+    flow: NDArray[np.float32] | None = None
 
 
 OUTPUTS = Outputs._fields

@@ -9,8 +9,8 @@ import onnx
 
 from glassnet.errors import GlassError
 from glassnet.files import atomic
-from glassnet.networks.mvgd import MVGDNet
-from glassnet.networks.step import Step
+from glassnet.networks.build import Network
+from glassnet.networks.step import Step, make_step
 from glassnet.networks.stored import load_network
 from glassnet.runtime.engine import INPUTS, OUTPUTS, probe
 from glassnet.runtime.graphs import CPU_OPSET, GPU_OPSET, save_for_cpu, to_onnx
@@ -19,23 +19,24 @@ from glassnet.weights import Weights
 
 
 def step_graph(step: Step, opset: int) -> onnx.ModelProto:
-    return to_onnx(step, step.example_inputs(), INPUTS, OUTPUTS, opset)
+    example = step.example_inputs()
+    return to_onnx(step, example, INPUTS[: len(example)], OUTPUTS[: step.outputs], opset)
 
 
-def cpu_graph(network: MVGDNet, path: Path) -> None:
-    save_for_cpu(step_graph(Step(network), CPU_OPSET), path)
+def cpu_graph(network: Network, path: Path) -> None:
+    save_for_cpu(step_graph(make_step(network), CPU_OPSET), path)
 
 
-def gpu_graph(network: MVGDNet, path: Path) -> None:
-    onnx.save(step_graph(Step(network, half=True), GPU_OPSET), path)
+def gpu_graph(network: Network, path: Path) -> None:
+    onnx.save(step_graph(make_step(network, half=True), GPU_OPSET), path)
 
 
-def reference(network: MVGDNet, path: Path) -> None:
-    step = Step(network)
+def reference(network: Network, path: Path) -> None:
+    step = make_step(network)
     np.save(path, probe(TorchEngine(step, step.example_inputs()), network.config.size))
 
 
-ARTEFACTS: dict[str, Callable[[MVGDNet, Path], None]] = {
+ARTEFACTS: dict[str, Callable[[Network, Path], None]] = {
     "cpu.onnx": cpu_graph,
     "gpu.onnx": gpu_graph,
     "reference.npy": reference,

@@ -18,9 +18,9 @@ class OnnxEngine:
         # Idle threads would otherwise spin between frames, on a robot that needs its cores.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._blank = np.zeros(self._session.get_inputs()[1].shape, np.float32)
+        self._blanks = [np.zeros(one.shape, np.float32) for one in self._session.get_inputs()[1:]]
 
     def __call__(self, image: Image, history: tuple[Any, Any] | None) -> Outputs:
-        has_history = np.array([history is not None], np.float32)
-        values = image[None].astype(np.float32), *(history or (self._blank,) * 2), has_history
-        return Outputs(*self._session.run(None, dict(zip(INPUTS, values, strict=True))))
+        past = (*history, np.ones(1, np.float32)) if history and self._blanks else self._blanks
+        values = image[None].astype(np.float32), *past
+        return Outputs(*self._session.run(None, dict(zip(INPUTS, values, strict=False))))

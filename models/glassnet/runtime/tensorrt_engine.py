@@ -54,8 +54,11 @@ class TensorRTStep:
         if self._engine is None:
             raise GlassError(f"TensorRT cannot load its engine: delete {graph.parent}")
         self._context = self._engine.create_execution_context()
-        self.inputs = [self._bind(name) for name in INPUTS]
-        self._outputs = [self._bind(name) for name in OUTPUTS]
+        names = {
+            self._engine.get_tensor_name(index) for index in range(self._engine.num_io_tensors)
+        }
+        self.inputs = [self._bind(name) for name in INPUTS if name in names]
+        self._outputs = [self._bind(name) for name in OUTPUTS if name in names]
 
     def _bind(self, name: str) -> Tensor:
         buffer = torch.zeros(tuple(self._engine.get_tensor_shape(name)), device="cuda")

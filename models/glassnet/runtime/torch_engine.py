@@ -6,7 +6,9 @@ The torch, torch-tensorrt and TensorRT back ends differ only in the step that th
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from glassnet.pictures import Image
@@ -38,7 +40,7 @@ class TorchEngine:
     def __init__(self, step: Callable[..., Sequence[Tensor]], inputs: Sequence[Tensor]) -> None:
         """`inputs` are the buffers that `step` always reads, in the order of `engine.INPUTS`."""
         self._step = step  # a CUDA graph does not keep alive the memory that it reads
-        self._image, self._previous, self._older, self._has_history = inputs
+        self._image, *self._past = inputs
         on_gpu = self._image.is_cuda
         self._staging = torch.empty(self._image.shape, dtype=torch.uint8, pin_memory=on_gpu)
         self._launch: Launch = torch.no_grad()(lambda: step(*inputs))
@@ -48,11 +50,16 @@ class TorchEngine:
     def __call__(self, image: Image, history: tuple[Any, Any] | None) -> Outputs:
         self._staging.numpy()[0] = image
         self._image.copy_(self._staging.to(self._image.device, non_blocking=True))
-        self._has_history.fill_(history is not None)
-        if history is not None:
-            self._previous.copy_(history[0])
-            self._older.copy_(history[1])
-        *results, state = self._launch()
-        state = state.clone()
-        logits, flow = (result.to("cpu", copy=True).contiguous().numpy() for result in results)
-        return Outputs(logits, flow, state)
+        if self._past:
+            *states, has_history = self._past
+            has_history.fill_(history is not None)
+            for buffer, earlier in zip(states, history or (), strict=False):
+                buffer.copy_(earlier)
+        logits, *others = self._launch()
+        state, flow = (*others, None, None)[:2]
+        kept = None if state is None else state.clone()
+        return Outputs(_fetch(logits), kept, None if flow is None else _fetch(flow))
+
+
+def _fetch(result: Tensor) -> NDArray[np.float32]:
+    return result.to("cpu", copy=True).contiguous().numpy()

@@ -5,6 +5,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from glassnet.networks.build import Network
+from glassnet.networks.cagnet import CAGNet
 from glassnet.networks.mvgd import Frame, MVGDNet
 from glassnet.networks.raft import Raft
 from glassnet.training import losses
@@ -29,16 +31,19 @@ def flow_loss(raft: Raft, pairs: FlowPairs, batch: int, rng: Generator) -> Tenso
 class MaskBatches:
     """Draws mixed batches of photos and renders, and gives their losses."""
 
-    def __init__(self, network: MVGDNet, photos: list[Clip], renders: list[Clip]) -> None:
+    def __init__(self, network: Network, photos: list[Clip], renders: list[Clip]) -> None:
         self.network, self.photos, self.renders = network, photos, renders
         self.glass_photos = [clip for clip in photos if clip.has_glass] or photos
 
     def coarse_loss(self, batch: int, rng: Generator) -> Tensor:
         images, frozen, labels = self._read(self._draw(batch, PHOTO_SHARE, rng), rng)
-        return losses.mask_loss(self.network.encode(images, frozen).coarse, labels)
+        if isinstance(network := self.network, CAGNet):
+            return losses.outline_loss(network(images, frozen), labels, network.parameters())
+        return losses.mask_loss(network.glance(images, frozen), labels)
 
     def triplet_loss(self, batch: int, rng: Generator) -> Tensor:
         """A photo is a triplet from a camera that stands still."""
+        assert isinstance(self.network, MVGDNet)
         clips = self._draw(batch, 0.5, rng)
         images, frozen, labels = self._read(clips, rng)
         lengths = torch.tensor([clip.length for clip in clips])

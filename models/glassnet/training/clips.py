@@ -14,7 +14,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from glassnet.files import atomic
-from glassnet.networks.mvgd import MVGDNet
+from glassnet.networks.build import Network
 from glassnet.pictures import Image
 from glassnet.training.features import FrozenFeatures
 from glassnet.training.photos import GLASS
@@ -75,7 +75,7 @@ class Clip:
 class ClipCache:
     """Makes each view once. Its name covers its source and the encoder, so runs can share it."""
 
-    def __init__(self, folder: Path, network: MVGDNet) -> None:
+    def __init__(self, folder: Path, network: Network) -> None:
         self._folder, self._features = folder, FrozenFeatures(network)
         self._size = network.config.size
         self._encoder = network.config.encoder.model_dump_json(include={"name", "size", "taps"})

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from glassnet.networks.mvgd import MVGDNet
 from glassnet.networks.stored import load_network
 from glassnet.pictures import Image
 from glassnet.runtime.detector import Detector
@@ -81,7 +82,9 @@ def doorway_scores(mask: Image, labels: Image, view: View, doorway: Opening) -> 
 @torch.no_grad()
 def _score_flow(weights: Weights, shots: list[Shot], means: Means) -> None:
     """RAFT's end-point error in its own pixels, beside that of zero flow."""
-    raft = load_network(weights).raft
+    if not isinstance(network := load_network(weights), MVGDNet):
+        return
+    raft = network.raft
     for first, second, truth in rendered_pairs(shots, raft.config.size, backward=False):
         flow = raft(*(raft.encode(as_batch([image])) for image in (first, second)))
         means.add({"flow_error_px": end_point_error(flow[0].permute(1, 2, 0).numpy(), truth)})

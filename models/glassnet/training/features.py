@@ -9,8 +9,8 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from glassnet.networks.build import Network
 from glassnet.networks.encoders import ViTPyramid
-from glassnet.networks.mvgd import MVGDNet
 from glassnet.pictures import Image
 from glassnet.runtime.graphs import CPU_OPSET, save_for_cpu, to_onnx
 
@@ -27,7 +27,7 @@ class _FrozenPart(nn.Module):
 class FrozenFeatures:
     """Nearly twice as fast as FP32, and the trained layers learn to live with its rounding."""
 
-    def __init__(self, network: MVGDNet) -> None:
+    def __init__(self, network: Network) -> None:
         self._network = network
 
     def __call__(self, image: Image) -> Tensor:

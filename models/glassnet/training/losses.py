@@ -1,18 +1,27 @@
-"""The losses of MVGD-Net (equations 15-17) and of RAFT."""
+"""The losses of MVGD-Net (equations 15-17), of CAGNet (equations 13-16) and of RAFT."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torchvision.models.optical_flow._utils import make_coords_grid
 
+from glassnet.networks.cagnet import Outlined
 from glassnet.networks.mvgd import Masks
 from glassnet.training.photos import GLASS, IGNORE
 
 COARSE_WEIGHT = 1 / 8  # alpha in equation 17
 SLIGHT_SHARE = 0.003  # of a picture: keeps the IoU of one without glass smooth
+BOUNDARY_WEIGHT, L1_WEIGHT = 2.0, 0.1  # W and lambda in CAGNet's equations 15 and 13
 UPDATE_DECAY = 0.8  # gamma in RAFT's equation 7
+
+
+def _shares(labels: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
+    """How much of each logit's cell is glass, and how much is labelled at all."""
+    stride, counts = labels.shape[-1] // logits.shape[-1], labels != IGNORE
+    glass, valid = labels * counts / GLASS, counts.float()
+    return functional.avg_pool2d(glass, stride), functional.avg_pool2d(valid, stride)
 
 
 def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -20,10 +29,7 @@ def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
     Values between 0 and `GLASS`, other than `IGNORE`, are a teacher's probabilities.
     """
-    stride = labels.shape[-1] // logits.shape[-1]
-    counts = labels != IGNORE
-    valid = functional.avg_pool2d(counts.float(), stride)
-    glass = functional.avg_pool2d(labels * counts / GLASS, stride)
+    glass, valid = _shares(labels, logits)
     target = glass / valid.clamp(min=1e-6)
     bce = functional.binary_cross_entropy_with_logits(logits, target, valid, reduction="sum")
     predicted = logits.sigmoid()
@@ -36,6 +42,28 @@ def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:
 def triplet_loss(masks: Masks, labels: Sequence[Tensor]) -> Tensor:
     final = torch.stack([mask_loss(*pair) for pair in zip(masks.final, labels, strict=True)])
     return COARSE_WEIGHT * mask_loss(masks.coarse, labels[1]) + final.sum()
+
+
+def dice_loss(predicted: Tensor, truth: Tensor) -> Tensor:
+    """Over the whole batch, so that a picture without glass still has a gradient."""
+    return 1 - (2 * (predicted * truth).sum() + 1) / (predicted.sum() + truth.sum() + 1)
+
+
+def outline_loss(outlined: Outlined, labels: Tensor, parameters: Iterable[Tensor]) -> Tensor:
+    glass, valid = _shares(labels, outlined.glass)
+
+    def grown(maps: Tensor) -> Tensor:
+        return functional.max_pool2d(maps, 3, 1, 1)
+
+    known = 1 - grown(1 - valid)
+    boundary = (grown(glass) + grown(-glass)) * known
+    # Equation 13 sums over the parameters, which would swamp the Dice losses.
+    sizes = torch.cat([value.flatten() for value in parameters if value.requires_grad]).abs()
+    return (
+        dice_loss(outlined.glass.sigmoid() * valid, glass)
+        + BOUNDARY_WEIGHT * dice_loss(outlined.boundary.sigmoid() * known, boundary)
+        + L1_WEIGHT * sizes.mean()
+    )
 
 
 def sequence_loss(flows: Sequence[Tensor], truth: Tensor) -> Tensor:

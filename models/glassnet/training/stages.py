@@ -1,4 +1,7 @@
-"""Trains a model: RAFT, then the coarse mask, then the whole network."""
+"""Trains a model: RAFT, then the coarse mask, then the whole network.
+
+CAGNet has only the second stage.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -10,8 +13,11 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from glassnet.config import MVGDConfig
+from glassnet.config import Config
+from glassnet.networks.build import build_network
+from glassnet.networks.encoders import Backbone
 from glassnet.networks.mvgd import MVGDNet
+from glassnet.networks.raft import Raft
 from glassnet.networks.stored import state_of, stored_tensors, trained_state
 from glassnet.training.batches import MaskBatches, flow_loss
 from glassnet.training.clips import Clip, ClipCache
@@ -38,17 +44,19 @@ class Corpus:
 class Trainer:
     """Checkpoints and cached views go in `work`, so that a killed run resumes."""
 
-    def __init__(self, config: MVGDConfig, recipe: Recipe, corpus: Corpus, work: Path) -> None:
+    def __init__(self, config: Config, recipe: Recipe, corpus: Corpus, work: Path) -> None:
         for photo in corpus.photos:
             photo.read()  # name a bad file now, not hours in
         self.recipe, self.corpus, self.work = recipe, corpus, work
         torch.manual_seed(recipe.seed)
-        self.network = MVGDNet(config, pretrained=True)
+        self.network = build_network(config, pretrained=True)
         self.network.to(memory_format=torch.channels_last)
-        # With AVX-512, oneDNN corrupts the heap on the channels-last gradient of a strided 1x1
-        # convolution that is as narrow as RAFT's.
-        self.network.raft.to(memory_format=torch.contiguous_format)
-        self.single_frame = nn.ModuleList([self.network.encoder, self.network.coarse_decoder])
+        self.single_frame: nn.Module = self.network
+        if isinstance(network := self.network, MVGDNet):
+            # With AVX-512, oneDNN corrupts the heap on the channels-last gradient of a strided
+            # 1x1 convolution that is as narrow as RAFT's.
+            network.raft.to(memory_format=torch.contiguous_format)
+            self.single_frame = nn.ModuleList([network.encoder, network.coarse_decoder])
         self._cache = ClipCache(work / "clips", self.network)
 
     def start_from(self, weights: Weights) -> None:
@@ -59,11 +67,13 @@ class Trainer:
                 own[name].copy_(value)
 
     def run(self, out: Path, licence: str) -> None:
-        if self.recipe.flow_steps:
-            self.train_flow()
+        network = self.network
+        if isinstance(network, MVGDNet) and self.recipe.flow_steps:
+            self.train_flow(network.raft)
         if self.recipe.coarse_steps:
             self.train_coarse()
-        self.train_triplets()
+        if isinstance(network, MVGDNet):
+            self.train_triplets(network)
         frames = sum(len(shot.views) for shot in self.corpus.shots)
         training = self.recipe.model_dump() | {
             "photos": len(self.corpus.photos),
@@ -72,8 +82,7 @@ class Trainer:
         card = Card(config=self.network.config, licence=licence, training=training)
         Weights(out, card, stored_tensors(self.network)).save()
 
-    def train_flow(self) -> None:
-        raft = self.network.raft
+    def train_flow(self, raft: Raft) -> None:
         pairs = FlowPairs(self.corpus.photos, self.corpus.shots, raft.config.size)
         loss = partial(flow_loss, raft, pairs, self.recipe.batch)
         self._stage("flow", raft, loss, self._rates(raft), FLOW_DECAY, self.recipe.flow_steps)
@@ -85,14 +94,14 @@ class Trainer:
         rates = self._rates(self.single_frame)
         self._stage("coarse", self.single_frame, loss, rates, MASK_DECAY, self.recipe.coarse_steps)
 
-    def train_triplets(self) -> None:
+    def train_triplets(self, network: MVGDNet) -> None:
         triplets = list(render_views(self.corpus.shots, 3, 1))
         spread = triplets[:: math.ceil(len(triplets) / self.recipe.triplets)]
         batches = MaskBatches(self.network, self._photo_clips, self._clips(spread, "triplets"))
         loss = partial(batches.triplet_loss, self.recipe.batch)
         rates = self._rates(self.network)
-        self.network.raft.eval()
-        if self.network.config.refine_coarse:  # far fewer triplets than frames would only harm it
+        network.raft.eval()
+        if network.config.refine_coarse:  # far fewer triplets than frames would only harm it
             self.single_frame.eval()
         self._stage("triplet", self.network, loss, rates, MASK_DECAY, self.recipe.triplet_steps)
 
@@ -107,8 +116,10 @@ class Trainer:
 
     def _rates(self, module: nn.Module) -> dict[nn.Parameter, float]:
         """Peak learning rates. Pretrained backbones move slowly."""
-        encoders = self.network.encoder, self.network.flow_encoder
-        slow = {value for encoder in encoders for value in encoder.pretrained_parameters()}
+        loaded = (
+            part for part in module.modules() if isinstance(part, Backbone) and part.has_weights
+        )
+        slow = {value for backbone in loaded for value in backbone.parameters()}
         trained = (value for value in module.parameters() if value.requires_grad)
         return {value: PRETRAINED_RATE if value in slow else SCRATCH_RATE for value in trained}
 

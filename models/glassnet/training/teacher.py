@@ -34,7 +34,7 @@ class Teacher:
     @torch.no_grad()
     def _view(self, clip: Clip, _: Generator, size: Size) -> Frames:
         images, frozen, labels = clip.read()
-        logits = self._network.encode(images.movedim(3, 1) / 255, frozen.movedim(3, 1)).coarse
+        logits = self._network.glance(images.movedim(3, 1) / 255, frozen.movedim(3, 1))
         opinions = GLASS * rescale(logits, size[::-1])[:, 0].sigmoid().numpy()
         softened = []
         for opinion, label in zip(opinions, labels.numpy(), strict=True):

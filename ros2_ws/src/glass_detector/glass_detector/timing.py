@@ -15,7 +15,9 @@ import torch
 
 from glass_detector.images import to_rgb
 from glassnet import Detector
-from glassnet.config import ARCHITECTURES, MVGDConfig
+from glassnet.architectures import MVGD_PAPER
+from glassnet.config import Config, MVGDConfig
+from glassnet.networks.build import build_network
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.pictures import Image, resize
 from glassnet.runtime.backends import CPU_ENGINE, has_nvidia_gpu
@@ -74,14 +76,16 @@ def _decoding(frame: Image) -> dict[str, Job]:
     return {name: Job(partial(to_rgb, message), QUICK_CALLS) for name, message in messages.items()}
 
 
-def _eager(config: MVGDConfig, device: str) -> tuple[Job, Job]:
+def _eager(config: Config, device: str) -> tuple[Job, Job]:
     """The whole triplet, and the encoder alone. Their time does not depend on their weights."""
-    network = MVGDNet(config, pretrained=False).eval().to(device)
+    network = build_network(config, pretrained=False).eval().to(device)
     frames = [torch.rand(1, 3, *config.size[::-1], device=device) for _ in range(3)]
-    return (
-        Job(lambda: network(frames).final[-1].cpu()),
-        Job(lambda: network.encoder(frames[0])[-1].cpu()),
-    )
+
+    def whole() -> torch.Tensor:
+        is_video = isinstance(network, MVGDNet)
+        return (network(frames).final[-1] if is_video else network.glance(frames[0])).cpu()
+
+    return Job(whole), Job(lambda: network.encoder(frames[0])[-1].cpu())
 
 
 @torch.no_grad()
@@ -96,8 +100,10 @@ def benchmark(
     for model in models:
         jobs.update(_streaming(model, backend, frames, threads) for backend in backends)
         config = Weights.open(model).card.config
-        jobs[f"{model}, eager, whole triplet"] = _eager(config, device)[0]
-    paper, jobs[YARDSTICK] = _eager(ARCHITECTURES["mvgd-paper"], device)
+        jobs[
+            f"{model}, eager, whole {'triplet' if isinstance(config, MVGDConfig) else 'picture'}"
+        ] = _eager(config, device)[0]
+    paper, jobs[YARDSTICK] = _eager(MVGD_PAPER, device)
     jobs["mvgd-paper, eager, whole triplet, untrained"] = paper
     for job in jobs.values():
         job.call()  # to warm up

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from glass_detector.cli.options import add_options
 from glassnet import GlassError
-from glassnet.config import ARCHITECTURES, validated
+from glassnet.architectures import ARCHITECTURES
+from glassnet.config import MVGDConfig, validated
 from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
 from glassnet.training.scenes.store import find_shots
@@ -35,7 +36,9 @@ def run(args: Namespace) -> None:
     if not any(len(shot.views) >= 3 for shot in shots):
         raise GlassError("--renders holds no rendered triplets: see `glass-detector render`")
     start, teacher = (name and Weights.open(name) for name in (args.start_from, args.teacher))
-    config = ARCHITECTURES[args.model].model_copy(update={"uses_flow": not args.without_flow})
+    config = ARCHITECTURES[args.model]
+    if isinstance(config, MVGDConfig):
+        config = config.model_copy(update={"uses_flow": not args.without_flow})
 
     from glassnet.training.stages import Corpus, Trainer
 
