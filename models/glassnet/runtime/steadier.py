@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 Field = NDArray[np.float32]
 
-MEMORY_S = 0.6  # the time constant of forgetting
-STRONGEST_PULL = 3.0  # logits: a view that is surer than this wins at once
-SUREST = 6.0  # logits
+# Time constants. Glass fades more slowly than it appears, as a miss is the worse error.
+APPEAR_S, FADE_S = 0.25, 0.7
+SUREST = 4.0  # logits: no frame counts for more, so none is slow to be outvoted
+BLUR_SHARE = 0.01  # of the width: edges stay the new frame's, as flow is least exact there
 
 
 class Steadier:
@@ -20,9 +21,8 @@ class Steadier:
     def __init__(self) -> None:
         self._remembered: Field | None = None
 
-    def restart(self, logits: Field) -> Field:
+    def restart(self, logits: Field) -> None:
         self._remembered = logits.clip(-SUREST, SUREST)
-        return logits
 
     def advance(self, logits: Field, flow: Field, elapsed_s: float) -> Field:
         """`flow` is (h, w, 2): how far each point has moved since the last call, in its cells."""
@@ -37,11 +37,11 @@ class Steadier:
             fresh.copy(),
             cv2.BORDER_TRANSPARENT,
         )
-        pull = (math.exp(-elapsed_s / MEMORY_S) * (past - fresh)).clip(
-            -STRONGEST_PULL, STRONGEST_PULL
-        )
-        self._remembered = fresh + pull
-        return logits + pull
+        pull = cv2.GaussianBlur(past - fresh, (0, 0), BLUR_SHARE * logits.shape[1])
+        fading, appearing = (math.exp(-elapsed_s / time_s) for time_s in (FADE_S, APPEAR_S))
+        steady = self._remembered = fresh + np.maximum(fading * pull, appearing * pull)
+        agreement = (steady * fresh / SUREST**2).clip(0, 1)
+        return np.asarray(steady + agreement * (logits - fresh), np.float32)
 
 
 def _origins(flow: Field, shape: tuple[int, ...]) -> Field:
