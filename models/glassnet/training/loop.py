@@ -53,6 +53,8 @@ def optimise(
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        if "optimisers" not in saved:
+            raise GlassError(f"{checkpoint} is from another release: choose another --work")
         if (saved["steps"], saved["seed"]) != (steps, seed):
             raise GlassError(
                 f"{checkpoint} is from a run of {saved['steps']} steps with seed {saved['seed']}: "
