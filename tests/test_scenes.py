@@ -13,7 +13,7 @@ from glassnet.training.scenes.layout import Opening
 from glassnet.training.scenes.palette import Assets
 from glassnet.training.scenes.shots import View
 from glassnet.training.scenes.store import Shot, find_shots
-from glassnet.training.views import unglaze
+from glassnet.training.unglazing import unglaze
 from plain_shots import flat_layers, write_shots
 from true_masks import true_mask
 
@@ -41,14 +41,17 @@ def test_every_kind_has_glass_and_open_doorways(kind):
     assert sum(bool(layout.doorways) for layout in layouts) >= 5
 
 
-def test_an_unglazed_pane_leaves_picture_and_mask_together(tmp_path):
+def test_a_pane_leaves_picture_and_mask_together_unless_a_rail_crosses_it(tmp_path):
     view = View(0, 0, -2, 1, 0, 0, np.pi / 2, np.pi / 2)
     shot = Shot(tmp_path, [view], [Opening((-1, 0), (0, 0), -1, 3)], [])  # columns 32 to 64
-    glazed, always = flat_layers(0), SimpleNamespace(random=lambda: 0)
+    glazed = replace(flat_layers(0), depth_m=np.full((96, 128), 5, np.float16))
+    always = SimpleNamespace(random=lambda: 0)
     (unglazed,) = unglaze(always, shot, range(1), [glazed])
     assert unglazed.mask[:, :30].all()
     for layer in (unglazed.mask, unglazed.coverage, unglazed.mirrored):
         assert not layer[:, 32:].any()
+    glazed.depth_m[46:50] = 2  # a rail across the pane
+    assert unglaze(always, shot, range(1), [glazed])[0].mask[:, :64].all()
 
 
 def test_rendered_masks_lie_where_the_recorded_panes_project(drive):

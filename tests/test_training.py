@@ -11,7 +11,7 @@ from glassnet.networks.stored import load_network
 from glassnet.pictures import write_picture
 from glassnet.training import loop
 from glassnet.training.batches import MaskBatches
-from glassnet.training.clips import Clip, ClipCache
+from glassnet.training.clips import Clip, ClipCache, read_clips
 from glassnet.training.drafts import draft_labels
 from glassnet.training.evaluation import Evaluation
 from glassnet.training.muon import Muon
@@ -84,7 +84,7 @@ def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, dat
     write_picture(tmp_path / "mask" / "a.png", labels)
     sources = Teacher(trained, tmp_path).relabel(photo_views(find_photos(tmp_path), 1), "photos")
     (clip,) = ClipCache(tmp_path, load_network(trained)).clips(sources, "photos")
-    taught = clip.read()[2][0, ..., 0].numpy()
+    taught = read_clips([clip], [False])[2][0, 0].numpy()
     assert not (taught == 128).any()
     assert (taught[48:] > 128).mean() == 0.5
     assert ((taught[:48] > 128) == (taught[48:] > 128)).mean() > 0.7
@@ -94,8 +94,9 @@ def test_a_cached_view_comes_back_and_mirrors_whole(tmp_path):
     image, labels = np.full((16, 32, 3), (200, 90, 10), np.uint8), np.eye(16, 32, dtype=np.uint8)
     frozen = torch.randn(2, 2, 4, 5) * torch.logspace(-2, 2, 5)
     Clip.save(tmp_path / "a", [image, image // 2], frozen, [255 * labels, 128 * labels])
-    images, features, read = (part.flip(2) for part in Clip.open(tmp_path / "a").read(mirror=True))
-    np.testing.assert_allclose(images[:, 8, 8], [(200, 90, 10), (100, 45, 5)], atol=3)
+    batch = read_clips([Clip.open(tmp_path / "a")], [True])
+    images, features, read = (part.flip(3).movedim(1, 3) for part in batch)
+    np.testing.assert_allclose(255 * images[:, 8, 8], [(200, 90, 10), (100, 45, 5)], atol=3)
     np.testing.assert_array_equal(read[..., 0], [255 * labels, 128 * labels])
     assert ((features - frozen).abs() < 0.02 * torch.logspace(-2, 2, 5)).all()
 

@@ -107,10 +107,9 @@ class ViTPyramid(nn.Module):
         frozen = self.frozen_features(image) if frozen is None else frozen
         edges = self.stem(self.normalise(image))
         middle = self.stem_down(edges)
-        tokens = to_tokens(self.standardise(frozen))
-        if self.training:  # whole channels, as neighbouring tokens would stand in for each other
-            tokens = tokens * functional.dropout(torch.ones_like(tokens[:, :1]), FEATURE_DROPOUT)
-        grid = to_maps(self.project(tokens), frozen)
+        # Whole channels drop out, as neighbouring tokens would stand in for each other.
+        taps = functional.dropout2d(self.standardise(frozen), FEATURE_DROPOUT, self.training, True)
+        grid = to_maps(self.project(to_tokens(taps)), frozen)
         if self.stem_to_neck:
             grid = grid + self.stem_to_neck(middle)
         grid = to_maps(self.neck(to_tokens(grid + self.position(grid))), grid)

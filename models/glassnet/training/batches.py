@@ -10,7 +10,7 @@ from glassnet.networks.cagnet import CAGNet
 from glassnet.networks.mvgd import Frame, MVGDNet
 from glassnet.networks.raft import Raft
 from glassnet.training import losses
-from glassnet.training.clips import Clip, as_batch
+from glassnet.training.clips import Clip, as_batch, read_clips
 from glassnet.training.flow_pairs import FlowPairs
 
 PHOTO_SHARE = 0.4  # of single frames; renders are the rest
@@ -70,6 +70,4 @@ class MaskBatches:
         return [pool[rng.integers(len(pool))] for pool in pools + [self.renders] * (batch - count)]
 
     def _read(self, clips: list[Clip], rng: Generator) -> list[Tensor]:
-        read = [clip.read(mirror=rng.random() < 0.5) for clip in clips]
-        images, frozen, labels = (torch.cat(x).permute(0, 3, 1, 2) for x in zip(*read, strict=True))
-        return [images / 255, frozen, labels]
+        return read_clips(clips, [rng.random() < 0.5 for _ in clips])

@@ -53,23 +53,31 @@ class Clip:
         with atomic(path) as partial:
             save_file(tensors, partial)
 
-    def read(self, mirror: bool = False) -> list[Tensor]:
-        """Pictures, frozen features and labels, channels last.
+    def stored(self, mirror: bool) -> list[Tensor]:
+        """Pictures, labels, 8-bit features and their scales, channels last.
 
         Mirrored features are close to those of the mirrored picture, and cost nothing.
         """
-        stored = load_file(self.path)
+        file = load_file(self.path)
         images, labels = (
-            torch.from_numpy(cv2.imdecode(stored[name].numpy(), cv2.IMREAD_UNCHANGED))
+            torch.from_numpy(cv2.imdecode(file[name].numpy(), cv2.IMREAD_UNCHANGED))
             for name in ("images", "labels")
         )
         parts = [
-            images.flip(2).unflatten(0, (self.length, -1)),
-            stored["frozen"],
-            labels.unflatten(0, (self.length, -1))[..., None],
+            images.unflatten(0, (self.length, -1)),
+            labels.unflatten(0, (self.length, -1)),
+            file["frozen"],
+            file["scale"],
         ]
-        images, frozen, labels = (part.flip(2) if mirror else part for part in parts)
-        return [images, frozen * stored["scale"], labels]
+        return [part.flip(2) if mirror else part for part in parts]
+
+
+def read_clips(clips: list[Clip], mirrors: list[bool]) -> list[Tensor]:
+    """One batch of all their frames: pictures in 0-1, frozen features and labels."""
+    stored = map(Clip.stored, clips, mirrors)
+    images, labels, frozen, scale = map(torch.cat, zip(*stored, strict=True))
+    features = frozen.float().mul_(scale)
+    return [images.flip(3).movedim(3, 1) / 255, features.movedim(3, 1), labels[:, None]]
 
 
 class ClipCache:

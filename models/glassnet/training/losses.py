@@ -20,8 +20,8 @@ UPDATE_DECAY = 0.8  # gamma in RAFT's equation 7
 def _shares(labels: Tensor, logits: Tensor) -> tuple[Tensor, Tensor]:
     """How much of each logit's cell is glass, and how much is labelled at all."""
     stride, counts = labels.shape[-1] // logits.shape[-1], labels != IGNORE
-    glass, valid = labels * counts / GLASS, counts.float()
-    return functional.avg_pool2d(glass, stride), functional.avg_pool2d(valid, stride)
+    glass, valid = (functional.avg_pool2d(x.float(), stride) for x in (labels * counts, counts))
+    return glass / GLASS, valid
 
 
 def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from glassnet.networks.blocks import rescale
 from glassnet.networks.stored import load_network
 from glassnet.pictures import resize
-from glassnet.training.clips import Clip, ClipCache
+from glassnet.training.clips import Clip, ClipCache, read_clips
 from glassnet.training.photos import GLASS, IGNORE
 from glassnet.training.views import Frames, Size, Source
 from glassnet.weights import Weights
@@ -33,13 +33,14 @@ class Teacher:
 
     @torch.no_grad()
     def _view(self, clip: Clip, _: Generator, size: Size) -> Frames:
-        images, frozen, labels = clip.read()
-        logits = self._network.glance(images.movedim(3, 1) / 255, frozen.movedim(3, 1))
+        images, frozen, labels = read_clips([clip], [False])
+        logits = self._network.glance(images, frozen)
         opinions = GLASS * rescale(logits, size[::-1])[:, 0].sigmoid().numpy()
         softened = []
-        for opinion, label in zip(opinions, labels.numpy(), strict=True):
+        for opinion, label in zip(opinions, labels[:, 0].numpy(), strict=True):
             known = cv2.resize(label, size, interpolation=cv2.INTER_NEAREST_EXACT)
             share = np.where(known == IGNORE, 1, TEACHER_SHARE)
             mixed = np.rint(share * opinion + (1 - share) * known).astype(np.uint8)
             softened.append(mixed - (mixed == IGNORE))
-        return [resize(image, size) for image in images.numpy()], softened
+        pictures = (255 * images).round().byte().movedim(1, 3).contiguous().numpy()
+        return [resize(picture, size) for picture in pictures], softened

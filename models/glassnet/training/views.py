@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -13,14 +12,13 @@ from glassnet.pictures import Image
 from glassnet.training.augment import degrade, reframe
 from glassnet.training.photos import GLASS, Photo
 from glassnet.training.scenes.layers import Layers, Look
-from glassnet.training.scenes.silhouettes import paint
 from glassnet.training.scenes.store import Shot
+from glassnet.training.unglazing import unglaze
 
 Size = tuple[int, int]
 Frames = tuple[list[Image], list[Image]]  # pictures and their labels
 
-UNGLAZED_VIEW_SHARE, UNGLAZED_PANE_SHARE = 0.5, 0.35
-DOOR_SIZED_ABOVE_M = 1.9
+UNGLAZED_VIEW_SHARE = 0.5
 UNTOUCHED_SHARE = 0.15  # of rendered views get no camera faults
 
 
@@ -68,16 +66,3 @@ def _render_view(shot: Shot, indices: range, rng: Generator, size: Size) -> Fram
     pictures, masks = [look.develop(one) for one in layers], [one.mask for one in layers]
     pictures, masks = reframe(rng, pictures, masks, size, 0.65)
     return pictures if rng.random() < UNTOUCHED_SHARE else degrade(rng, pictures), masks
-
-
-def unglaze(rng: Generator, shot: Shot, indices: range, layers: list[Layers]) -> list[Layers]:
-    """Take out some door-sized panes, so that a frame alone does not pass for glass."""
-    door_sized = (p for p in shot.panes if p.bottom < 0.05 and p.top > DOOR_SIZED_ABOVE_M)
-    removed = [pane for pane in door_sized if rng.random() < UNGLAZED_PANE_SHARE]
-    unglazed = []
-    for index, one in zip(indices, layers, strict=True):
-        region = np.zeros_like(one.finish)
-        for pane in removed:
-            paint(region, shot.views[index], pane, 1)
-        unglazed.append(one.without_glass(cv2.dilate(region, np.ones((3, 3), np.uint8)) > 0))
-    return unglazed
