@@ -11,6 +11,7 @@ from itertools import cycle
 
 import numpy as np
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image
 
 from demo.robot import Robot, header_of, lethal_points, node_command, resident_mb, running
@@ -33,6 +34,7 @@ class Soak:
         self._pictures = [
             read_picture(self.shot.image_path(i)) for i in range(len(self.shot.views))
         ]
+        robot.listen(DiagnosticArray, "/diagnostics")
         self._camera = robot.create_publisher(Image, "image", 1)
         self._command, self._now_s = node_command("detector_node", NAMESPACE, model=model), 0.0
         mapper = stack.enter_context(running(mapper_command(self.shot, NAMESPACE)))
@@ -80,7 +82,9 @@ def main() -> None:
             del grids[:-1]
             memory = np.round([resident_mb(process.pid) for process in robot.processes]).tolist()
             scores = map_scores(soak.shot, lethal_points(grids[0]), grids[0].info.resolution)
-            print(json.dumps({"fault": fault, "masks": masks, "mb": memory, **scores}), flush=True)
+            counts = {"masks": masks, "dropped": robot.figure("dropped")}
+            del robot.heard["/diagnostics"][:]
+            print(json.dumps({"fault": fault, **counts, "mb": memory, **scores}), flush=True)
             if time.monotonic() > end:
                 break
 

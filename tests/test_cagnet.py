@@ -13,6 +13,7 @@ from glassnet.config import CAGNetConfig
 from glassnet.networks.bfa import GlobalContext
 from glassnet.networks.cagnet import CAGNet, Outlined
 from glassnet.networks.mca import CSA, StripAttention
+from glassnet.training.learner import Learner
 from glassnet.training.losses import outline_loss
 from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
@@ -91,7 +92,7 @@ def test_it_trains_and_runs_on_the_cpu_engine(tmp_path, monkeypatch):
     write_shots(tmp_path / "scene")
     corpus = Corpus(find_photos(tmp_path / "scene" / "0"), find_shots(tmp_path / "scene"))
     recipe = Recipe(coarse_steps=40, photo_views=1, batch=2)
-    Trainer(TINY, recipe, corpus, tmp_path).run(path := tmp_path / "tiny.safetensors", "CC0-1.0")
+    Trainer(Learner(TINY, 0, tmp_path), recipe, corpus).run(path := tmp_path / "tiny", "CC0-1.0")
     (image, labels), exact = corpus.photos[0].read(), Detector(path, "torch")
     first, second = (exact(image) for _ in range(2))
     assert (first.mask == labels).mean() > 0.8

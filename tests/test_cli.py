@@ -180,3 +180,16 @@ def test_drafts_can_be_trained_on_and_a_corrected_one_is_kept(folder, tmp_path, 
     labels = find_photos(tmp_path)[0].read()[1]
     assert (labels == streamed[0])[labels != 128].mean() > 0.95
     assert not read_picture(corrected).any()
+
+
+def test_drafted_polygons_and_a_glass_free_drive_tune_a_model(frames, tmp_path):
+    options = ("--least-sure", 2, "--format", "labelme", "--out", labelled := tmp_path / "labelled")
+    write_bag(tmp_path / "bag", frames, ["/camera"])
+    assert cli("draft", tmp_path / "bag", *options).returncode == 0
+    assert [photo.read()[1].any() for photo in find_photos(labelled)] == [True, True]
+    assert_refused(cli("tune", labelled, "--out", tmp_path / "a"), "at least 5 frames")
+    done = cli("tune", "--no-glass", *[tmp_path / "bag"] * 2, "--steps", 8, "--out", tmp_path / "a")
+    report = json.loads(done.stdout)
+    assert (report["tuned_on"], report["held_out"]) == (5, 1)
+    assert report["after"]["glass_free_marked"] < report["before"]["glass_free_marked"]
+    assert_refused(cli("tune", labelled, "--out", tmp_path / "a"), "exists")

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from glassnet.training.evaluation import doorway_scores
+from glassnet.training.evaluation import doorway_scores, entry_scores
 from glassnet.training.metrics import Means, end_point_error, flicker, mask_scores
 from true_masks import DOORWAY, FACING, true_mask
 
@@ -50,3 +52,12 @@ def test_a_doorway_is_marked_from_a_fifth_of_its_opening():
 
 def test_end_point_error():
     assert end_point_error(np.array([[[3.0, 4.0], [0, 1]]]), np.zeros((1, 2, 2))) == 3
+
+
+@pytest.mark.parametrize(("late", "expected"), [(1, 1), (2, 0)])
+def test_a_pane_is_marked_in_time_up_to_a_frame_after_it_enters(late, expected):
+    views = [replace(FACING, stamp_s=0.2 * index) for index in range(4)]
+    labels = [true_mask(FACING, [DOORWAY] * (index > 0)) for index in range(4)]
+    masks = [truth * (index > late) for index, truth in enumerate(labels)]
+    assert entry_scores(masks, labels, views, DOORWAY) == {"entries_marked": expected}
+    assert entry_scores(masks[1:], labels[1:], views[1:], DOORWAY) == {}

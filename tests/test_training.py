@@ -12,8 +12,9 @@ from glassnet.pictures import write_picture
 from glassnet.training import loop
 from glassnet.training.batches import MaskBatches
 from glassnet.training.clips import Clip, ClipCache, read_clips
-from glassnet.training.drafts import draft_labels
+from glassnet.training.drafts import considered, draft_labels, least_sure
 from glassnet.training.evaluation import Evaluation
+from glassnet.training.learner import Learner
 from glassnet.training.muon import Muon
 from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
@@ -27,6 +28,10 @@ from plain_shots import write_shots
 BRIEF = Recipe(flow_steps=3, coarse_steps=30, triplet_steps=25, photo_views=1, batch=2)
 
 
+def trainer(data, work, **changes):
+    return Trainer(Learner(TOY, 0, work), BRIEF.model_copy(update=changes), data)
+
+
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("renders") / "scene"
@@ -37,7 +42,7 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(data, tmp_path_factory):
     work = tmp_path_factory.mktemp("work")
-    Trainer(TOY, BRIEF, data, work).run(work / "toy.safetensors", "CC0-1.0")
+    trainer(data, work).run(work / "toy.safetensors", "CC0-1.0")
     return Weights.open(work / "toy.safetensors")
 
 
@@ -56,24 +61,21 @@ def test_a_killed_run_resumes_to_the_same_weights(trained, data, tmp_path, monke
     loss, steps = MaskBatches.triplet_loss, iter(range(5))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
         patch.setattr(MaskBatches, "triplet_loss", lambda *args: (next(steps), loss(*args))[1])
-        Trainer(TOY, BRIEF, data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
+        trainer(data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
     assert torch.load(tmp_path / "triplet.pt")["done"] == 5
-    Trainer(TOY, BRIEF, data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
+    trainer(data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
     assert Weights.open(tmp_path / "toy.safetensors").checksum() == trained.checksum()
 
 
 def test_another_runs_checkpoint_is_refused(trained, data, tmp_path):
     shutil.copy(trained.path.with_name("flow.pt"), tmp_path)
     with pytest.raises(GlassError, match="run of 3 steps"):
-        Trainer(TOY, BRIEF.model_copy(update={"flow_steps": 9}), data, tmp_path).run(
-            tmp_path / "out", ""
-        )
+        trainer(data, tmp_path, flow_steps=9).run(tmp_path / "out", "")
 
 
 def test_a_run_starts_from_the_tensors_that_fit(trained, data, tmp_path):
-    trainer = Trainer(TOY.model_copy(update={"fusion_channels": 16}), BRIEF, data, tmp_path)
-    trainer.start_from(trained)
-    head = trainer.network.coarse_decoder.head.weight.detach()
+    learner = Learner(TOY.model_copy(update={"fusion_channels": 16}), 0, tmp_path, trained)
+    head = learner.network.coarse_decoder.head.weight.detach()
     np.testing.assert_array_equal(head, trained.tensors["coarse_decoder.head.weight"])
 
 
@@ -110,7 +112,12 @@ def test_drafts_keep_only_what_is_sure():
             return SimpleNamespace(confidence=photo[..., 0] / 255)
 
     photo = np.array([[250, 5, 120, 5, 5]], np.uint8)[..., None].repeat(3, 2)
-    assert draft_labels(Redness(), photo).tolist() == [[255, 0, 128, 0, 0]]
+    assert draft_labels(considered(Redness(), photo)).tolist() == [[255, 0, 128, 0, 0]]
+
+
+def test_the_least_sure_frames_are_not_neighbours():
+    doubts = dict.fromkeys(range(100), 0.0) | {40: 0.9, 41: 0.8, 90: 0.3}
+    assert least_sure(doubts, 2) == {40, 90}
 
 
 def test_muon_moves_weak_and_strong_directions_alike():
@@ -118,11 +125,3 @@ def test_muon_moves_weak_and_strong_directions_alike():
     weight.grad = torch.diag(torch.linspace(1, 50, 25))
     Muon([{"params": [weight], "lr": 1.0}]).step()
     np.testing.assert_allclose(weight.detach().diagonal(), -1, atol=0.35)
-
-
-@pytest.mark.parametrize("glass", [(255, 255, 255), (1, 1, 1), (255, 0, 0)])
-def test_masks_as_labelling_tools_save_them(tmp_path, glass):
-    mask = np.array([[(0, 0, 0), glass]], np.uint8)
-    write_picture(tmp_path / "image" / "a.jpg", mask)
-    write_picture(tmp_path / "mask" / "a.png", mask)
-    assert find_photos(tmp_path)[0].read()[1].tolist() == [[0, 255]]

@@ -88,6 +88,7 @@ class MVGDConfig(NetworkConfig):
     pool_memory: bool  # attend to keys and values pooled to the coarsest level's size
     refine_coarse: bool  # the decoder corrects the coarse mask instead of starting afresh
     uses_flow: bool = True  # if not, every flow is zero: the control of an ablation
+    masks_flow: bool = True  # multiply the flow by the coarse mask; another ablation
 
 
 class CAGNetConfig(NetworkConfig):

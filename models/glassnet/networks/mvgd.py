@@ -11,6 +11,7 @@ from glassnet.config import MVGDConfig
 from glassnet.networks.blocks import Decoder, Pyramid, pool_to, rescale
 from glassnet.networks.cmfm import CMFM
 from glassnet.networks.encoders import Backbone, image_encoder
+from glassnet.networks.precision import full_precision
 from glassnet.networks.raft import Raft, RaftFrame
 from glassnet.networks.temporal import HGAM, TCAM
 from glassnet.networks.tsd import TSD
@@ -65,7 +66,7 @@ class MVGDNet(nn.Module):
 
     def flows(self, images: Sequence[Tensor]) -> list[Tensor]:
         """The flow from each picture to the next. RAFT is trained apart, on true flow."""
-        with torch.no_grad():
+        with torch.no_grad(), full_precision(images[0]):
             encoded = [self.raft.encode(image) for image in images]
             return [self.flow(*pair) for pair in pairwise(encoded)]
 
@@ -102,8 +103,10 @@ class MVGDNet(nn.Module):
         return self._decode(current, temporal, self._spatial(current, flow, coarse))
 
     def _spatial(self, frame: Frame, flow: Tensor, coarse: Tensor) -> Pyramid:
-        masked = colour_wheel(flow) * rescale(coarse.sigmoid(), flow.shape[2:])
-        return self.cmfm(frame.pyramid, self.flow_encoder(masked))
+        picture = colour_wheel(flow)
+        if self.config.masks_flow:
+            picture = picture * rescale(coarse.sigmoid(), flow.shape[2:])
+        return self.cmfm(frame.pyramid, self.flow_encoder(picture))
 
     def _across(self, frame: Frame, other: Frame) -> Pyramid:
         levels = zip(self.tcam, frame.pyramid, other.memory, strict=True)

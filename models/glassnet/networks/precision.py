@@ -9,6 +9,11 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 
+def full_precision(like: Tensor) -> torch.autocast:
+    """Suspends training's bfloat16, which is too coarse for RAFT's coordinates."""
+    return torch.autocast(like.device.type, enabled=False)
+
+
 def _attention(
     query: Tensor, key: Tensor, value: Tensor, attn_mask: Any = None, **_: Any
 ) -> Tensor:

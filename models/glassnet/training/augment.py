@@ -20,10 +20,12 @@ def reframe(
     def crop(array: Image) -> Image:
         return np.ascontiguousarray(array[top : top + rows, left : left + columns][:, ::direction])
 
-    return [resize(crop(image), size) for image in images], [
-        np.asarray(cv2.resize(crop(mask), size, interpolation=cv2.INTER_NEAREST_EXACT))
-        for mask in masks
-    ]
+    resized = [resize(crop(image), size) for image in images]
+    return resized, [resize_labels(crop(mask), size) for mask in masks]
+
+
+def resize_labels(labels: Image, size: tuple[int, int]) -> Image:
+    return np.asarray(cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT))
 
 
 def degrade(rng: Generator, images: list[Image]) -> list[Image]:

@@ -16,8 +16,9 @@ from tqdm import tqdm
 from glassnet.files import atomic
 from glassnet.networks.build import Network
 from glassnet.pictures import Image
+from glassnet.training import processes
 from glassnet.training.features import FrozenFeatures
-from glassnet.training.photos import GLASS
+from glassnet.training.masks import GLASS
 from glassnet.training.views import Source
 
 
@@ -72,10 +73,12 @@ class Clip:
         return [part.flip(2) if mirror else part for part in parts]
 
 
-def read_clips(clips: list[Clip], mirrors: list[bool]) -> list[Tensor]:
+def read_clips(
+    clips: list[Clip], mirrors: list[bool], device: torch.device | None = None
+) -> list[Tensor]:
     """One batch of all their frames: pictures in 0-1, frozen features and labels."""
     stored = map(Clip.stored, clips, mirrors)
-    images, labels, frozen, scale = map(torch.cat, zip(*stored, strict=True))
+    images, labels, frozen, scale = (torch.cat(x).to(device) for x in zip(*stored, strict=True))
     features = frozen.float().mul_(scale)
     return [images.flip(3).movedim(3, 1) / 255, features.movedim(3, 1), labels[:, None]]
 
@@ -89,7 +92,11 @@ class ClipCache:
         self._encoder = network.config.encoder.model_dump_json(include={"name", "size", "taps"})
 
     def clips(self, sources: Iterable[Source], what: str) -> list[Clip]:
-        return [self._clip(source) for source in tqdm(list(sources), what, mininterval=2)]
+        listed = list(sources)
+        # Each process starts elsewhere, and finds the others' views made when it gets to them.
+        order = np.roll(range(len(listed)), len(listed) * processes.rank() // processes.count())
+        made = {index: self._clip(listed[index]) for index in tqdm(order, what, mininterval=2)}
+        return [made[index] for index in range(len(listed))]
 
     def _clip(self, source: Source) -> Clip:
         digest = hashlib.sha256(f"{self._encoder}{self._size}{source.variant}".encode())

@@ -14,6 +14,7 @@ from glassnet.pictures import Image
 from glassnet.runtime.detector import Detector
 from glassnet.training.clips import as_batch
 from glassnet.training.flow_pairs import rendered_pairs
+from glassnet.training.masks import IGNORE
 from glassnet.training.metrics import Means, end_point_error, flicker, mask_scores
 from glassnet.training.photos import Photo
 from glassnet.training.scenes.layout import Opening
@@ -23,7 +24,8 @@ from glassnet.training.scenes.store import Shot
 from glassnet.weights import Weights
 
 WORST_KEPT = 24
-DOORWAY_WITHIN_M, DOORWAY_MARKED, DOORWAY_LEAST_SHARE = 3.0, 0.2, 0.02
+DOORWAY_WITHIN_M, DOORWAY_MARKED = 3.0, 0.2
+IN_VIEW_SHARE, PROMPT_S = 0.02, 0.3
 
 
 @dataclass(order=True)
@@ -34,14 +36,22 @@ class Case:
 
 
 class Evaluation:
-    def __init__(self, detector: Detector) -> None:
-        self._detector, self.means = detector, Means()
+    """With `stills`, each frame is its own history, as it is for a camera that stands still."""
+
+    def __init__(self, detector: Detector, stills: bool = False) -> None:
+        self._detector, self._stills, self.means = detector, stills, Means()
         self.worst: list[Case] = []
 
-    def add_photos(self, photos: list[Photo]) -> None:
-        for photo in tqdm(photos, "photos", disable=None):
+    def scores(self, *names: str) -> dict[str, float]:
+        """Rounded means: those that are named, or all."""
+        summary = self.means.summary()
+        return {name: round(summary[name], 4) for name in names or summary if name in summary}
+
+    def add_videos(self, videos: list[list[Photo]]) -> None:
+        for video in tqdm(videos, "scoring", disable=None):
             self._detector.reset()
-            self._score(photo)
+            for photo in video:
+                self._score(photo)
 
     def add_shots(self, shots: list[Shot]) -> None:
         for shot in tqdm(shots, "shots", disable=None):
@@ -57,13 +67,18 @@ class Evaluation:
                 if index and labels[-2].any() and shot.has_depth:
                     flow = shot.flow(index - 1, index)
                     self.means.add({"flicker": flicker(masks[-2:], labels[-2:], flow)})
+            for pane in shot.panes:
+                self.means.add(entry_scores(masks, labels, shot.views, pane))
         _score_flow(self._detector.weights, [shot for shot in shots if shot.has_depth], self.means)
 
     def _score(self, photo: Photo, stamp_s: float | None = None) -> tuple[Image, Image]:
         image, labels = photo.read()
+        if self._stills:
+            self._detector.reset()
         found = self._detector(image, stamp_s)
-        self.means.add(scores := mask_scores(found.mask, found.confidence, labels))
-        wrong_share = scores.get("glass_free_marked", 1 - scores.get("accuracy", 1))
+        wrong_share = float(np.mean((found.mask != labels) & (labels != IGNORE)))
+        self.means.add(mask_scores(found.mask, found.confidence, labels))
+        self.means.add({"wrong_pixels": wrong_share})
         case = Case(wrong_share, photo.image_path, (image, found.mask, labels))
         self.worst = heapq.nlargest(WORST_KEPT, [*self.worst, case])
         return found.mask, labels
@@ -74,9 +89,29 @@ def doorway_scores(mask: Image, labels: Image, view: View, doorway: Opening) -> 
     paint(opening := np.zeros_like(mask), view, doorway, 1)
     clear = (opening > 0) & (labels == 0)
     near = np.linalg.norm(middle - (view.x, view.y)) < DOORWAY_WITHIN_M
-    if not near or clear.mean() < DOORWAY_LEAST_SHARE:
+    if not near or clear.mean() < IN_VIEW_SHARE:
         return {}
     return {"doorways_marked": float((mask[clear] > 0).mean() > DOORWAY_MARKED)}
+
+
+def entry_scores(
+    masks: list[Image], labels: list[Image], views: list[View], pane: Opening
+) -> dict[str, float]:
+    """For a pane that comes into view: whether most of it is marked within `PROMPT_S`."""
+    entered_s = None
+    for mask, truth, view in zip(masks, labels, views, strict=True):
+        paint(sheet := np.zeros_like(mask), view, pane, 1)
+        shown = (sheet & truth) > 0
+        if entered_s is None and shown.mean() >= IN_VIEW_SHARE:
+            if view is views[0]:
+                return {}
+            entered_s = view.stamp_s
+        if entered_s is not None:
+            if view.stamp_s - entered_s > PROMPT_S:
+                return {"entries_marked": 0.0}
+            if 2 * np.count_nonzero(mask[shown]) > np.count_nonzero(shown):
+                return {"entries_marked": 1.0}
+    return {}
 
 
 @torch.no_grad()

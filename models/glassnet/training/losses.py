@@ -9,7 +9,7 @@ from torchvision.models.optical_flow._utils import make_coords_grid
 
 from glassnet.networks.cagnet import Outlined
 from glassnet.networks.mvgd import Masks
-from glassnet.training.photos import GLASS, IGNORE
+from glassnet.training.masks import GLASS, IGNORE
 
 COARSE_WEIGHT = 1 / 8  # alpha in equation 17
 SLIGHT_SHARE = 0.003  # of a picture: keeps the IoU of one without glass smooth
@@ -30,7 +30,7 @@ def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:
     Values between 0 and `GLASS`, other than `IGNORE`, are a teacher's probabilities.
     """
     glass, valid = _shares(labels, logits)
-    target = glass / valid.clamp(min=1e-6)
+    logits, target = logits.float(), glass / valid.clamp(min=1e-6)
     bce = functional.binary_cross_entropy_with_logits(logits, target, valid, reduction="sum")
     predicted = logits.sigmoid()
     overlap = (predicted * glass).mean((1, 2, 3))

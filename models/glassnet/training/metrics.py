@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from glassnet.pictures import Image
-from glassnet.training.photos import GLASS, IGNORE
+from glassnet.training.masks import GLASS, IGNORE
 
 BETA_SQUARED = 0.3
 TINY = 1e-12
@@ -27,6 +27,7 @@ class Means:
     def summary(self) -> dict[str, float]:
         counted = {"iou": "frames_with_glass", "glass_free_marked": "glass_free_frames"}
         counted |= {"doorways_marked": "doorway_views", "flow_error_px": "flow_pairs"}
+        counted |= {"entries_marked": "pane_entries"}
         summary: dict[str, float] = {}
         for name, values in self._values.items():
             if name in counted:

@@ -12,5 +12,6 @@ class Recipe(Record):
     photo_views: int = Field(3, ge=1, description="augmented copies of each photo")
     render_views: int = Field(1, ge=1, description="augmented copies of each rendered frame")
     triplets: int = Field(300, ge=1, description="the most rendered triplets to use")
+    epochs: int = Field(0, ge=0, description="with --data-set; 0 is the paper's number")
     batch: int = Field(8, ge=2, description="pairs or triplets in a step; twice as many frames")
     seed: int = Field(0, ge=0, description="of the initial weights and the batches")

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -12,8 +11,9 @@ from numpy.random import Generator
 from glassnet.networks.blocks import rescale
 from glassnet.networks.stored import load_network
 from glassnet.pictures import resize
+from glassnet.training.augment import resize_labels
 from glassnet.training.clips import Clip, ClipCache, read_clips
-from glassnet.training.photos import GLASS, IGNORE
+from glassnet.training.masks import GLASS, IGNORE
 from glassnet.training.views import Frames, Size, Source
 from glassnet.weights import Weights
 
@@ -38,7 +38,7 @@ class Teacher:
         opinions = GLASS * rescale(logits, size[::-1])[:, 0].sigmoid().numpy()
         softened = []
         for opinion, label in zip(opinions, labels[:, 0].numpy(), strict=True):
-            known = cv2.resize(label, size, interpolation=cv2.INTER_NEAREST_EXACT)
+            known = resize_labels(label, size)
             share = np.where(known == IGNORE, 1, TEACHER_SHARE)
             mixed = np.rint(share * opinion + (1 - share) * known).astype(np.uint8)
             softened.append(mixed - (mixed == IGNORE))

@@ -40,4 +40,4 @@ def is_barred(pane: Opening, view: View, layers: Layers) -> bool:
     on_pane = (abs(local.imag) < FRAME_M) & (
         abs(local.real - abs(span) / 2) < abs(span) / 2 - FRAME_M
     )
-    return np.count_nonzero(on_pane & (z > KICK_PLATE_M) & (z < pane.top - 2 * FRAME_M)) > 4
+    return bool(np.count_nonzero(on_pane & (z > KICK_PLATE_M) & (z < pane.top - 2 * FRAME_M)) > 4)

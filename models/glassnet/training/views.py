@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from glassnet.pictures import Image
-from glassnet.training.augment import degrade, reframe
-from glassnet.training.photos import GLASS, Photo
+from glassnet.pictures import Image, resize
+from glassnet.training.augment import degrade, reframe, resize_labels
+from glassnet.training.masks import GLASS
+from glassnet.training.photos import Photo
 from glassnet.training.scenes.layers import Layers, Look
 from glassnet.training.scenes.store import Shot
 from glassnet.training.unglazing import unglaze
@@ -39,6 +40,12 @@ def photo_views(photos: list[Photo], views: int) -> Iterator[Source]:
             yield Source([photo.image_path, photo.mask_path], (1, view), make)
 
 
+def plain_views(photos: list[Photo]) -> Iterator[Source]:
+    """Each photo resized, and not even mirrored."""
+    for photo in photos:
+        yield Source([photo.image_path, photo.mask_path], "plain", partial(_plain_view, photo))
+
+
 def render_views(shots: list[Shot], length: int, views: int) -> Iterator[Source]:
     """Shots cut into runs of `length` frames. Each view has its own kind of glass."""
     for view in range(views):
@@ -46,6 +53,11 @@ def render_views(shots: list[Shot], length: int, views: int) -> Iterator[Source]
             for start in range(0, len(shot.views) - length + 1, length):
                 make = partial(_render_view, shot, range(start, start + length))
                 yield Source([shot.image_path(start)], (length, view), make)
+
+
+def _plain_view(photo: Photo, _: Generator, size: Size) -> Frames:
+    image, mask = photo.read()
+    return [resize(image, size)], [resize_labels(mask, size)]
 
 
 def _photo_view(photo: Photo, whole: bool, rng: Generator, size: Size) -> Frames:

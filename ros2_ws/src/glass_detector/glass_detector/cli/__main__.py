@@ -13,10 +13,11 @@ from glass_detector.cli import (
     prepare,
     render,
     train,
+    tune,
 )
 from glassnet.errors import GlassError
 
-COMMANDS = (detect, prepare, doctor, bench, bench_map, evaluate, train, draft, render)
+COMMANDS = (detect, prepare, doctor, bench, bench_map, evaluate, draft, tune, train, render)
 
 
 def main(argv: list[str] | None = None) -> None:

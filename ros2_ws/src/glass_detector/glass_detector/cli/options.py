@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from glass_detector.settings import ModelSettings
-from glassnet import Detector
+from glassnet import Detector, GlassError
 from glassnet.config import Record, validated
 
 
@@ -17,3 +18,8 @@ def add_options(parser: ArgumentParser, settings: type[Record]) -> None:
 
 def open_detector(args: Namespace) -> Detector:
     return Detector(**validated(ModelSettings, vars(args)).model_dump())
+
+
+def refuse_to_replace(out: Path) -> None:
+    if out.exists():
+        raise GlassError(f"{out} exists: move it, or choose another --out")

@@ -31,6 +31,13 @@ def read_frames(path: Path, topic: str | None) -> Iterator[Frame]:
     return _pictures([path]) if path.suffix.lower() in SUFFIXES else _video(path)
 
 
+def spread(frames: Iterator[Frame], most: int) -> Iterator[tuple[int, Frame]]:
+    """Evenly spaced frames, with their numbers. All of them, if their total is unknown."""
+    return (
+        (i, frame) for i, frame in enumerate(frames) if i * most % max(most, frame.total) < most
+    )
+
+
 def _pictures(paths: list[Path]) -> Iterator[Frame]:
     stems = Counter(path.stem for path in paths)
     for path in paths:

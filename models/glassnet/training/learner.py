@@ -1,0 +1,53 @@
+"""A network in training, and its way to a weights file."""
+
+from pathlib import Path
+
+import torch
+from torch import nn
+from torchvision.models.optical_flow import Raft_Large_Weights
+
+from glassnet.config import Config
+from glassnet.networks.build import build_network
+from glassnet.networks.mvgd import MVGDNet
+from glassnet.networks.stored import state_of, stored_tensors, trained_state
+from glassnet.training import processes
+from glassnet.training.clips import ClipCache
+from glassnet.training.loop import Loss, Method, optimise
+from glassnet.weights import Card, Weights
+
+
+class Learner:
+    """Checkpoints and cached views go in `work`, so that a killed run resumes."""
+
+    def __init__(self, config: Config, seed: int, work: Path, start: Weights | None = None) -> None:
+        """Of `start`, it takes every trained tensor that has the same name and shape here."""
+        self.seed, self.work = seed, work
+        torch.manual_seed(seed)
+        state = state_of(start) if start else {}
+        bundled = bool(start and start.card.config == config and config.bundles_encoder)
+        self.network = build_network(config, pretrained=not bundled)
+        own = self.network.state_dict() if bundled else trained_state(self.network)
+        for name, value in state.items():
+            if name in own and own[name].shape == value.shape:
+                own[name].copy_(value)
+        self.network.to(memory_format=torch.channels_last)
+        self.single_frame: nn.Module = self.network
+        if isinstance(network := self.network, MVGDNet):
+            # With AVX-512, oneDNN corrupts the heap on the channels-last gradient of a strided
+            # 1x1 convolution that is as narrow as RAFT's.
+            network.raft.to(memory_format=torch.contiguous_format)
+            self.single_frame = nn.ModuleList([network.encoder, network.coarse_decoder])
+        self.cache = ClipCache(work / "clips", self.network)
+
+    def take_torchvision_raft(self) -> None:
+        assert isinstance(self.network, MVGDNet)
+        state = Raft_Large_Weights.DEFAULT.get_state_dict(check_hash=True, weights_only=True)
+        self.network.raft.load_state_dict(state)
+
+    def stage(self, name: str, module: nn.Module, loss: Loss, method: Method, steps: int) -> None:
+        optimise(module, loss, method, steps, self.seed, self.work / f"{name}.pt")
+
+    def save(self, out: Path, licence: str, training: dict[str, int]) -> None:
+        if processes.rank() == 0:
+            card = Card(config=self.network.config, licence=licence, training=training)
+            Weights(out, card, stored_tensors(self.network)).save()
