@@ -84,8 +84,11 @@ def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, dat
     labels[:48] = 128
     write_picture(tmp_path / "image" / "a.png", image)
     write_picture(tmp_path / "mask" / "a.png", labels)
-    sources = Teacher(trained, tmp_path).relabel(photo_views(find_photos(tmp_path), 1), "photos")
-    (clip,) = ClipCache(tmp_path, load_network(trained)).clips(sources, "photos")
+    student, views = (
+        ClipCache(tmp_path, load_network(trained)),
+        photo_views(find_photos(tmp_path), 1),
+    )
+    (clip,) = Teacher(trained, tmp_path).lessons(views, student, "photos")
     taught = read_clips([clip], [False])[2][0, 0].numpy()
     assert not (taught == 128).any()
     assert (taught[48:] > 128).mean() == 0.5

@@ -33,6 +33,7 @@ class Clip:
     path: Path
     length: int
     has_glass: bool
+    other_labels: Path | None = None  # a picture that replaces its own
 
     @classmethod
     def open(cls, path: Path) -> "Clip":
@@ -55,11 +56,13 @@ class Clip:
             save_file(tensors, partial)
 
     def stored(self, mirror: bool) -> list[Tensor]:
-        """Pictures, labels, 8-bit features and their scales, channels last.
+        """BGR pictures, labels, 8-bit features and their scales, channels last.
 
         Mirrored features are close to those of the mirrored picture, and cost nothing.
         """
         file = load_file(self.path)
+        if self.other_labels:
+            file["labels"] = torch.from_numpy(np.fromfile(self.other_labels, np.uint8))
         images, labels = (
             torch.from_numpy(cv2.imdecode(file[name].numpy(), cv2.IMREAD_UNCHANGED))
             for name in ("images", "labels")

@@ -78,5 +78,5 @@ class Trainer:
     def _clips(self, sources: Iterable[Source], what: str) -> list[Clip]:
         if self.corpus.teacher:
             teacher = Teacher(self.corpus.teacher, self.learner.work / "clips")
-            sources = teacher.relabel(sources, what)
+            return teacher.lessons(sources, self.learner.cache, what)
         return self.learner.cache.clips(sources, what)
