@@ -66,7 +66,11 @@ def test_a_compressed_camera(robot, frame, frames, expected):
     data = cv2.imencode(".png", frames[0][..., ::-1])[1].tobytes()
     with detecting(robot):
         mask = robot.show(camera, CompressedImage(header=frame.header, format="png", data=data))
+        frame.header.stamp.sec += 20
+        data = cv2.imencode(".jpg", cv2.resize(frames[0][..., ::-1], None, fx=3, fy=3))[1].tobytes()
+        large = robot.show(camera, CompressedImage(header=frame.header, format="jpeg", data=data))
     np.testing.assert_array_equal(pixels(mask)[..., 0], expected.mask)
+    assert (pixels(large)[1::3, 1::3, 0] == expected.mask).mean() > 0.95
 
 
 def test_bad_frames_are_named_give_no_mask_and_do_no_harm(robot, drive, frame, frames):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from glass_detector.camera_topics import colour_camera
-from glass_detector.images import ENCODINGS, to_rgb
+from glass_detector.images import ENCODINGS, to_reduced_rgb, to_rgb
 from glassnet import GlassError
 
 R, G, B = 200, 100, 50
@@ -120,3 +120,13 @@ def test_a_damaged_file_gives_a_picture_or_a_clear_error(suffix):
         except GlassError:
             refused += 1
     assert refused > 20
+
+
+@pytest.mark.parametrize(
+    ("suffix", "width", "decoded"), [(".jpg", 1920, 480), (".jpg", 1922, 961), (".png", 1920, 1920)]
+)
+def test_a_large_jpeg_is_reduced_only_by_a_factor_that_divides_it(suffix, width, decoded):
+    data = cv2.imencode(suffix, np.full((1080, width, 3), (B, G, R), np.uint8))[1]
+    rgb, size = to_reduced_rgb(SimpleNamespace(format=suffix, data=data), (256, 192))
+    assert (size, rgb.shape[1]) == ((width, 1080), decoded)
+    np.testing.assert_allclose(rgb[9, 9], (R, G, B), atol=2)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassnet.errors import GlassError
-from glassnet.pictures import Image, resize
+from glassnet.pictures import Image, Size, resize
 from glassnet.runtime.backends import error_against_fp32, open_backend
 from glassnet.runtime.history import History
 from glassnet.runtime.steadier import Steadier
@@ -22,9 +22,7 @@ STAGES = ("resize", "network", "steady", "mask")
 class Detection:
     """One frame's result, at the frame's size."""
 
-    def __init__(
-        self, logits: NDArray[np.float32], size: tuple[int, int], threshold: float
-    ) -> None:
+    def __init__(self, logits: NDArray[np.float32], size: Size, threshold: float) -> None:
         self._logits = cv2.resize(logits, size, interpolation=cv2.INTER_LINEAR)
         cut = float(np.log(threshold / (1 - threshold)))
         self.mask: Image = (self._logits > cut).view(np.uint8) * np.uint8(255)
@@ -58,12 +56,17 @@ class Detector:
         self._size = (0, 0)
         self._marks_s: list[float] = []
 
-    def __call__(self, frame: Image, stamp: float | None = None) -> Detection:
-        """Take an (H, W, 3) RGB `uint8` frame, and optionally its time in seconds."""
+    def __call__(
+        self, frame: Image, stamp: float | None = None, size: Size | None = None
+    ) -> Detection:
+        """Take an (H, W, 3) RGB `uint8` frame, and optionally its time in seconds.
+
+        The result has the frame's (width, height), unless `size` gives another.
+        """
         frame = np.asarray(frame)
         if frame.dtype != np.uint8 or frame.shape[2:] != (3,) or not frame.size:
             raise GlassError(f"expected an (H, W, 3) uint8 frame, got {frame.shape} {frame.dtype}")
-        size = frame.shape[1], frame.shape[0]
+        size = size or (frame.shape[1], frame.shape[0])
         if size != self._size:
             self.reset()
             self._size = size

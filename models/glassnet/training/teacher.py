@@ -13,11 +13,11 @@ from tqdm import tqdm
 from glassnet.files import atomic
 from glassnet.networks.blocks import rescale
 from glassnet.networks.stored import load_network
-from glassnet.pictures import Image, resize, write_picture
+from glassnet.pictures import Image, Size, resize, write_picture
 from glassnet.training.augment import resize_labels
 from glassnet.training.clips import Clip, ClipCache, read_clips
 from glassnet.training.masks import GLASS, IGNORE
-from glassnet.training.views import Frames, Size, Source
+from glassnet.training.views import Frames, Source
 from glassnet.weights import Weights
 
 TEACHER_SHARE = 0.4  # of a known label; an ignored pixel takes the teacher's word alone

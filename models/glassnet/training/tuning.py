@@ -15,7 +15,7 @@ from glassnet.weights import Weights
 
 LEAST_FRAMES, HELD_OUT_EVERY = 5, 5
 VIEWS, MOST_VIEWS, BATCH = 300, 12, 8  # views of all frames, and of each
-GENTLE = Method(rate=1e-4, pretrained_rate=2e-6, decay=0.0)
+GENTLE = Method(rate=2e-4, pretrained_rate=2e-6, decay=0.0)
 
 
 def split(photos: list[Photo]) -> tuple[list[Photo], list[Photo]]:

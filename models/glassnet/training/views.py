@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from glassnet.pictures import Image, resize
+from glassnet.pictures import Image, Size, resize
 from glassnet.training.augment import degrade, reframe, resize_labels
 from glassnet.training.masks import GLASS
 from glassnet.training.photos import Photo
@@ -16,7 +16,6 @@ from glassnet.training.scenes.layers import Layers, Look
 from glassnet.training.scenes.store import Shot
 from glassnet.training.unglazing import unglaze
 
-Size = tuple[int, int]
 Frames = tuple[list[Image], list[Image]]  # pictures and their labels
 
 UNGLAZED_VIEW_SHARE = 0.5

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from sensor_msgs.msg import Image
 
-from glass_detector.images import stamp_seconds, to_rgb
+from glass_detector.images import stamp_seconds, to_reduced_rgb, to_rgb
 from glass_detector.overlay import draw_overlay
 from glass_detector.ros.camera_feed import CameraFeed
 from glass_detector.ros.managed import ManagedNode, run_node
@@ -101,11 +101,11 @@ class Detecting:
     def _handle(self, detector: Detector, arrived: float, message: Any) -> None:
         self._started = time.monotonic()
         try:
-            rgb = to_rgb(message)
+            rgb, size = to_reduced_rgb(message, detector.weights.card.config.size)
             thumbnail = cv2.resize(rgb[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA)
             if thumbnail.std((0, 1)).max() < LEAST_CONTRAST:
                 raise GlassError("the picture is blank: is the lens covered, or the light off?")
-            found = detector(rgb, stamp_seconds(message))
+            found = detector(rgb, stamp_seconds(message), size)
         except GlassError as error:
             self._problem = str(error)
             self._figures["unusable"] += 1
@@ -120,7 +120,8 @@ class Detecting:
             confidence = np.asarray(cv2.convertScaleAbs(found.confidence, alpha=255), np.uint8)
             self._confidence.publish(image_message(message.header, confidence))
         if self._overlay.get_subscription_count():
-            self._overlay.publish(image_message(message.header, draw_overlay(rgb, found.mask)))
+            whole = rgb if rgb.shape[:2] == found.mask.shape else to_rgb(message)
+            self._overlay.publish(image_message(message.header, draw_overlay(whole, found.mask)))
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glassnet import GlassError
-from glassnet.pictures import Image, check_size, decode_picture
+from glassnet.pictures import LONGEST_SIDE, Image, Size, check_size, decode_reduced
 
 # Bytes per pixel in a row, and the conversion to RGB.
 ENCODINGS: dict[str, tuple[int, int | None]] = {
@@ -61,10 +61,19 @@ def _unpadded(message: Any, rows: int, depth: int) -> Image:
 
 def to_rgb(message: Any) -> Image:
     """An `Image` or a `CompressedImage` as RGB."""
-    if hasattr(message, "format"):
-        # Calibration describes the sensor's own rows, so an EXIF turn must not apply.
-        data = np.frombuffer(message.data, np.uint8)
-        return decode_picture(data, f"the '{message.format}' frame", upright=False)
+    return to_reduced_rgb(message, (LONGEST_SIDE, LONGEST_SIDE))[0]
+
+
+def to_reduced_rgb(message: Any, least: Size) -> tuple[Image, Size]:
+    """The frame at any size from `least` up that is quick to make, and its full size."""
+    if not hasattr(message, "format"):
+        return _raw_to_rgb(message), (message.width, message.height)
+    # Calibration describes the sensor's own rows, so an EXIF turn must not apply.
+    data = np.frombuffer(message.data, np.uint8)
+    return decode_reduced(data, f"the '{message.format}' frame", least)
+
+
+def _raw_to_rgb(message: Any) -> Image:
     image = pixels(message)
     if message.encoding == "mono16":
         # Cameras put 10 to 16 bits in it, and the message does not say how many.

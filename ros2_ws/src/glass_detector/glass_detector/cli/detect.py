@@ -1,6 +1,8 @@
 """Write glass masks and overlays for a picture, a folder, a video or a bag."""
 
 from argparse import ArgumentParser, Namespace
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +13,9 @@ from glass_detector.cli.sources import read_frames
 from glass_detector.overlay import draw_overlay
 from glass_detector.settings import ModelSettings
 from glassnet import GlassError
-from glassnet.pictures import write_picture
+from glassnet.pictures import Image, write_picture
+
+WRITERS = 2  # threads; at 4K, drawing and saving a frame costs as much as detecting in it
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,9 +36,9 @@ def run(args: Namespace) -> None:
     if first is None:
         raise GlassError(f"{args.input} holds no pictures")
     detector = open_detector(args)
-    with tqdm(
-        chain([first], frames), detector.backend, first.total, unit="frame", disable=None
-    ) as bar:
+    writing: deque[Future[None]] = deque()
+    bar = tqdm(chain([first], frames), detector.backend, first.total, unit="frame", disable=None)
+    with bar, ThreadPoolExecutor(WRITERS) as writers:
         for frame in bar:
             if args.stills:
                 detector.reset()
@@ -46,6 +50,14 @@ def run(args: Namespace) -> None:
                     "run, and would be overwritten: choose another --out"
                 )
             mask = detector(frame.rgb, frame.stamp_s).mask
-            write_picture(overlay_path, draw_overlay(frame.rgb, mask))
-            write_picture(mask_path, mask)
+            writing.append(writers.submit(_write, frame.rgb, mask, mask_path, overlay_path))
+            if len(writing) > WRITERS:
+                writing.popleft().result()
+    for write in writing:
+        write.result()
     print(f"masks are in {masks}, and overlays in {overlays}")
+
+
+def _write(rgb: Image, mask: Image, mask_path: Path, overlay_path: Path) -> None:
+    write_picture(overlay_path, draw_overlay(rgb, mask))
+    write_picture(mask_path, mask)
