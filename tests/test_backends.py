@@ -131,3 +131,13 @@ def test_the_cpu_engine_imports_neither_torch_nor_ros():
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "onnxruntime" in modules
     assert not modules & {"torch", "timm", "rclpy"}
+
+
+def test_nano_prepares_with_no_model_hub_and_agrees_with_torch(frames, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("GLASS_DETECTOR_ENCODERS", str(tmp_path / "nowhere"))
+    ours, exact = (Detector("mvgd-nano", backend) for backend in ("onnxruntime", "torch"))
+    for frame in frames:
+        got, expected = ours(frame).mask, exact(frame).mask
+        assert 0.1 < (expected > 0).mean() < 0.9
+        assert (got != expected).mean() < 0.02
