@@ -66,7 +66,7 @@ class MVGDNet(nn.Module):
 
     def flows(self, images: Sequence[Tensor]) -> list[Tensor]:
         """The flow from each picture to the next. RAFT is trained apart, on true flow."""
-        with torch.no_grad(), full_precision(images[0]):
+        with torch.no_grad(), full_precision():
             encoded = [self.raft.encode(image) for image in images]
             return [self.flow(*pair) for pair in pairwise(encoded)]
 

@@ -9,9 +9,9 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 
-def full_precision(like: Tensor) -> torch.autocast:
+def full_precision() -> torch.autocast:
     """Suspends training's bfloat16, which is too coarse for RAFT's coordinates."""
-    return torch.autocast(like.device.type, enabled=False)
+    return torch.autocast("cuda", enabled=False)
 
 
 def _attention(

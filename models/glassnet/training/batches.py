@@ -24,7 +24,7 @@ def flow_loss(raft: Raft, pairs: FlowPairs, batch: int, rng: Generator) -> Tenso
     gain = torch.rand(batch, 1, 1, 1) + 0.4
     pictures = ((as_batch(list(x)).contiguous() * gain).to(truth) for x in (firsts, seconds))
     noisy = [x + 0.02 * rng.random() * torch.randn_like(x) for x in pictures]
-    with full_precision(truth):
+    with full_precision():
         first, second = map(raft.encode, noisy)
         correlation = raft.correlate(first, second)
         updates = [raft.upsample(*update) for update in raft.refine(first, correlation)]
