@@ -5,13 +5,11 @@ import numpy as np
 import pytest
 import torch
 
-from conftest import TOY
+from conftest import SMALL, TOY
 from glassnet import Detector, GlassError
 from glassnet.networks.stored import load_network
-from glassnet.pictures import write_picture
-from glassnet.training import loop
-from glassnet.training.batches import MaskBatches
-from glassnet.training.clips import Clip, ClipCache, read_clips
+from glassnet.training import loop, stages
+from glassnet.training.clips import Clip, as_batch, read_clips
 from glassnet.training.drafts import considered, draft_labels, least_sure
 from glassnet.training.evaluation import Evaluation
 from glassnet.training.learner import Learner
@@ -20,8 +18,9 @@ from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
 from glassnet.training.scenes.store import find_shots
 from glassnet.training.stages import Corpus, Trainer
+from glassnet.training.supply import Batch, FreshBatches, Mix
 from glassnet.training.teacher import Teacher
-from glassnet.training.views import photo_views
+from glassnet.training.views import photo_views, render_views
 from glassnet.weights import Weights
 from plain_shots import write_shots
 
@@ -58,9 +57,9 @@ def test_training_learns_and_its_file_runs(trained, data):
 
 def test_a_killed_run_resumes_to_the_same_weights(trained, data, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
-    loss, steps = MaskBatches.triplet_loss, iter(range(5))
+    loss, steps = stages.triplet_loss, iter(range(5))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(MaskBatches, "triplet_loss", lambda *args: (next(steps), loss(*args))[1])
+        patch.setattr(stages, "triplet_loss", lambda *args: (next(steps), loss(*args))[1])
         trainer(data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
     assert torch.load(tmp_path / "triplet.pt")["done"] == 5
     trainer(data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
@@ -79,20 +78,44 @@ def test_a_run_starts_from_the_tensors_that_fit(trained, data, tmp_path):
     np.testing.assert_array_equal(head, trained.tensors["coarse_decoder.head.weight"])
 
 
-def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, data, tmp_path):
+def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, data):
     image, labels = data.photos[0].read()
     labels[:48] = 128
-    write_picture(tmp_path / "image" / "a.png", image)
-    write_picture(tmp_path / "mask" / "a.png", labels)
-    student, views = (
-        ClipCache(tmp_path, load_network(trained)),
-        photo_views(find_photos(tmp_path), 1),
-    )
-    (clip,) = Teacher(trained, tmp_path).lessons(views, student, "photos")
-    taught = read_clips([clip], [False])[2][0, 0].numpy()
+    batch = Batch(as_batch([image]), None, torch.from_numpy(labels)[None, None], [1])
+    lesson = Teacher(trained).lesson(batch, (64, 48))
+    assert lesson.images.shape == (1, 3, 48, 64)
+    taught = lesson.labels[0, 0].numpy()
     assert not (taught == 128).any()
-    assert (taught[48:] > 128).mean() == 0.5
-    assert ((taught[:48] > 128) == (taught[48:] > 128)).mean() > 0.7
+    assert (taught[24:] > 128).mean() == 0.5
+    assert ((taught[:24] > 128) == (taught[24:] > 128)).mean() > 0.7
+
+
+def test_loaders_make_whole_clips_that_are_new_each_time(data):
+    photos, triplets = list(photo_views(data.photos, 2)), list(render_views(data.shots, 3, 1))
+    supply = FreshBatches(Mix(photos, [], triplets, 2, 0.5), (64, 48), 1)
+    first, second = (supply(np.random.default_rng(0)) for _ in range(2))
+    assert first.lengths == [1, 3]
+    assert (first.images.shape, first.labels.shape) == ((4, 3, 48, 64), (4, 1, 48, 64))
+    assert not torch.equal(first.images[1:], second.images[1:])
+
+
+@pytest.mark.parametrize("bundled", [False, True], ids=["adapters", "whole"])
+def test_a_tuned_encoder_is_stored_and_only_its_own_stage_moves_it(bundled, data, tmp_path):
+    brief = {"size": (112, 84), "taps": (0,), "adapter_rank": 0 if bundled else 8}
+    changes = {"encoder": SMALL.encoder.model_copy(update=brief), "bundles_encoder": bundled}
+    learner = Learner(SMALL.model_copy(update={"size": (128, 96), **changes}), 0, tmp_path)
+    recipe = Recipe(coarse_steps=2, encoder_steps=8, batch=2, loaders=1)
+    image, run = torch.rand(1, 3, 96, 128), Trainer(learner, recipe, data)
+    features = [learner.network.encoder.frozen_features(image)]
+    for stage in (run.train_coarse, run.train_encoder):
+        stage()
+        features.append(learner.network.encoder.frozen_features(image))
+    assert torch.equal(features[0], features[1])
+    assert not torch.equal(features[1], features[2])
+    learner.save(tmp_path / "tuned", "", {})
+    loaded = load_network(Weights.open(tmp_path / "tuned")).encoder.frozen_features(image)
+    rounding = 0.1 * features[2].std() if bundled else 0.05 * (features[2] - features[1]).std()
+    assert (loaded - features[2]).std() < rounding
 
 
 def test_a_cached_view_comes_back_and_mirrors_whole(tmp_path):

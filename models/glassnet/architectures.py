@@ -19,6 +19,7 @@ _DINOV2_SMALL = FrozenViTConfig(
     channels=(16, 32, 64, 64),
     standardise=True,
     stem_in_neck=True,
+    adapter_rank=16,
 )
 
 MVGD_SMALL = MVGDConfig(
@@ -54,7 +55,7 @@ MVGD_NANO = MVGD_SMALL.model_copy(
     update={
         "size": (256, 192),
         "encoder": _DINOV2_SMALL.model_copy(
-            update={"size": (224, 168), "taps": (2, 5, 8), "neck_blocks": 2}
+            update={"size": (224, 168), "taps": (2, 5, 8), "neck_blocks": 2, "adapter_rank": 0}
         ),
         "raft": MVGD_SMALL.raft.model_copy(update={"size": (128, 96)}),
         "bundles_encoder": True,

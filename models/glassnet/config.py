@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
 
 from glassnet.errors import GlassError
 
@@ -62,7 +62,7 @@ class BackboneConfig(Record):
 
 
 class FrozenViTConfig(Record):
-    """A pretrained timm ViT that is never trained, and the neck that makes a pyramid of it."""
+    """A pretrained timm ViT whose own weights are kept, and the neck that makes a pyramid of it."""
 
     name: str
     size: Size
@@ -72,6 +72,7 @@ class FrozenViTConfig(Record):
     channels: tuple[int, int, int, int]
     standardise: bool = False  # each channel of the taps, whose scales differ widely
     stem_in_neck: bool = False  # lets attention compare the haze and tint of whole panes
+    adapter_rank: NonNegativeInt = 0  # of the trained change to each of its linear layers
 
 
 class NetworkConfig(Record):

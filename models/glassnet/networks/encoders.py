@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from glassnet.config import BackboneConfig, FrozenViTConfig
 from glassnet.errors import GlassError
+from glassnet.networks.adapters import add_adapters
 from glassnet.networks.blocks import Pyramid, conv_block, rescale, to_maps, to_tokens
 
 ENCODER_FOLDER_VARIABLE = "GLASS_DETECTOR_ENCODERS"
@@ -73,6 +74,8 @@ class ViTPyramid(nn.Module):
         self.frozen = _create(config.name, pretrained, img_size=config.size[::-1])
         self.frozen.prune_intermediate_layers(list(config.taps))
         self.frozen.requires_grad_(False)
+        if config.adapter_rank:
+            add_adapters(self.frozen.blocks, config.adapter_rank)
         neck, (fine, middle, token, coarse) = config.neck_channels, config.channels
         tapped = len(config.taps) * self.frozen.embed_dim
         self.standardise = (

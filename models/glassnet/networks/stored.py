@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from glassnet.errors import GlassError
+from glassnet.networks.adapters import fold_adapters
 from glassnet.networks.build import Network, build_network
 from glassnet.weights import Tensors, Weights
 
@@ -18,8 +19,11 @@ def trained_state(network: nn.Module) -> dict[str, Tensor]:
 
 
 def stored_tensors(network: Network) -> Tensors:
-    """What a weights file holds: all that is trained, and the frozen encoder if it is bundled."""
-    state = trained_state(network)
+    """What a weights file holds: all that is trained, and the frozen encoder if it is bundled.
+
+    Trained matrices and kernels are in FP16, which is what a GPU runs them in.
+    """
+    state = {k: v.half() if v.ndim > 1 else v for k, v in trained_state(network).items()}
     if network.config.bundles_encoder:
         for name, value in network.state_dict().items():
             if name not in state and value.ndim == 2:
@@ -50,4 +54,5 @@ def load_network(weights: Weights) -> Network:
                 f"{expected.get(name, 'absent')}, but is {found.get(name, 'absent')}"
             )
     network.load_state_dict(state, strict=False)
+    fold_adapters(network)
     return network.eval()

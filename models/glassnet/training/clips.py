@@ -33,7 +33,6 @@ class Clip:
     path: Path
     length: int
     has_glass: bool
-    other_labels: Path | None = None  # a picture that replaces its own
 
     @classmethod
     def open(cls, path: Path) -> "Clip":
@@ -61,8 +60,6 @@ class Clip:
         Mirrored features are close to those of the mirrored picture, and cost nothing.
         """
         file = load_file(self.path)
-        if self.other_labels:
-            file["labels"] = torch.from_numpy(np.fromfile(self.other_labels, np.uint8))
         images, labels = (
             torch.from_numpy(cv2.imdecode(file[name].numpy(), cv2.IMREAD_UNCHANGED))
             for name in ("images", "labels")
@@ -92,7 +89,6 @@ class ClipCache:
     def __init__(self, folder: Path, network: Network) -> None:
         self._folder, self._features = folder, FrozenFeatures(network)
         self._size = network.config.size
-        self._encoder = network.config.encoder.model_dump_json(include={"name", "size", "taps"})
 
     def clips(self, sources: Iterable[Source], what: str) -> list[Clip]:
         listed = list(sources)
@@ -102,7 +98,7 @@ class ClipCache:
         return [made[index] for index in range(len(listed))]
 
     def _clip(self, source: Source) -> Clip:
-        digest = hashlib.sha256(f"{self._encoder}{self._size}{source.variant}".encode())
+        digest = hashlib.sha256(f"{self._features.identity}{self._size}{source.variant}".encode())
         for file in source.files:
             digest.update(file.read_bytes())
         path = self._folder / f"{digest.hexdigest()[:24]}.clip"

@@ -1,6 +1,8 @@
 """The frozen encoder's features for training, from the int8 graph that the CPU engine runs."""
 
+import hashlib
 import tempfile
+from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import onnxruntime
 import torch
 from torch import Tensor, nn
 
+from glassnet.networks.adapters import fold_adapters
 from glassnet.networks.build import Network
 from glassnet.networks.encoders import ViTPyramid
 from glassnet.pictures import Image
@@ -28,22 +31,27 @@ class FrozenFeatures:
     """Nearly twice as fast as FP32, and the trained layers learn to live with its rounding."""
 
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self._encoder, self._size = deepcopy(network.encoder).cpu(), network.config.size
+        fold_adapters(self._encoder)
+        digest = hashlib.sha256()
+        if isinstance(self._encoder, ViTPyramid):
+            digest.update(self._encoder.config.model_dump_json(include={"size", "taps"}).encode())
+            for value in self._encoder.frozen.parameters():
+                digest.update(value.detach().numpy().tobytes())
+        self.identity = digest.hexdigest()
 
     def __call__(self, image: Image) -> Tensor:
         """(1, h, w, C). An encoder with nothing frozen gives a placeholder."""
-        if not isinstance(self._network.encoder, ViTPyramid):
+        if not isinstance(self._encoder, ViTPyramid):
             return torch.ones(1, 1, 1, 1)
         (features,) = self._session.run(None, {"image": image[None].astype(np.float32)})
         return torch.from_numpy(features)
 
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
-        encoder, (width, height) = self._network.encoder, self._network.config.size
-        assert isinstance(encoder, ViTPyramid)
-        was_training, example = encoder.training, (torch.zeros(1, height, width, 3),)
-        graph = to_onnx(_FrozenPart(encoder).eval(), example, ["image"], ["features"], CPU_OPSET)
-        encoder.train(was_training)
+        assert isinstance(self._encoder, ViTPyramid)
+        part, example = _FrozenPart(self._encoder).eval(), (torch.zeros(1, *self._size[::-1], 3),)
+        graph = to_onnx(part, example, ["image"], ["features"], CPU_OPSET)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,7 @@
 """A network in training, and its way to a weights file."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -7,12 +9,15 @@ from torch import nn
 from torchvision.models.optical_flow import Raft_Large_Weights
 
 from glassnet.config import Config
-from glassnet.networks.build import build_network
+from glassnet.networks.build import Network, build_network
+from glassnet.networks.encoders import ViTPyramid
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.networks.stored import state_of, stored_tensors, trained_state
 from glassnet.training import processes
-from glassnet.training.clips import ClipCache
+from glassnet.training.clips import Clip, ClipCache
 from glassnet.training.loop import Loss, Method, optimise
+from glassnet.training.supply import Batch
+from glassnet.training.views import Source
 from glassnet.weights import Card, Weights
 
 
@@ -37,7 +42,33 @@ class Learner:
             # 1x1 convolution that is as narrow as RAFT's.
             network.raft.to(memory_format=torch.contiguous_format)
             self.single_frame = nn.ModuleList([network.encoder, network.coarse_decoder])
-        self.cache = ClipCache(work / "clips", self.network)
+
+    def clips(
+        self, sources: Iterable[Source], what: str, viewer: Network | None = None
+    ) -> list[Clip]:
+        """Cached views, with the features of this network's encoder as it is now, or `viewer`'s."""
+        return ClipCache(self.work / "clips", viewer or self.network).clips(sources, what)
+
+    @torch.no_grad()
+    def with_features(self, batch: Batch) -> Batch:
+        """Features that no gradient passes through, so that the ViT stays as it is."""
+        encoder = self.network.encoder
+        if batch.frozen is None and isinstance(encoder, ViTPyramid):
+            return batch._replace(frozen=encoder.frozen_features(batch.images))
+        return batch
+
+    @contextmanager
+    def thawed(self) -> Iterator[None]:
+        """Lets a bundled ViT's blocks be trained whole. Any other has only its adapters.
+
+        The patch embedding stays, as two small steps on it scramble every feature.
+        """
+        encoder = self.network.encoder
+        whole = isinstance(encoder, ViTPyramid) and self.network.config.bundles_encoder
+        blocks = self.network.get_submodule("encoder.frozen.blocks") if whole else nn.Module()
+        blocks.requires_grad_(True)
+        yield
+        blocks.requires_grad_(False)
 
     def take_torchvision_raft(self) -> None:
         assert isinstance(self.network, MVGDNet)

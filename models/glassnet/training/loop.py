@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from glassnet.errors import GlassError
 from glassnet.files import atomic
-from glassnet.networks.encoders import Backbone
+from glassnet.networks.encoders import Backbone, ViTPyramid
 from glassnet.networks.stored import trained_state
 from glassnet.training import processes
 from glassnet.training.muon import Muon, suits_muon
@@ -34,13 +34,14 @@ def trapezoid(step: int, steps: int) -> float:
 @dataclass(frozen=True)
 class Method:
     rate: float = 3e-3
-    pretrained_rate: float = 2e-5  # of a backbone that comes with weights
+    pretrained_rate: float = 2e-5  # of an encoder that comes with weights, or of its adapters
     decay: float = 0.05
     schedule: Callable[[int, int], float] = trapezoid  # the share of each rate at a step
     muon: bool = True  # for matrices; all else has AdamW
 
     def optimisers(self, network: nn.Module) -> list[torch.optim.Optimizer]:
-        loaded = (m for m in network.modules() if isinstance(m, Backbone) and m.has_weights)
+        loaded = [m for m in network.modules() if isinstance(m, Backbone) and m.has_weights]
+        loaded += [m.frozen for m in network.modules() if isinstance(m, ViTPyramid)]
         slow = {value for backbone in loaded for value in backbone.parameters()}
         trained = (value for value in network.parameters() if value.requires_grad)
         rates = {value: self.pretrained_rate if value in slow else self.rate for value in trained}

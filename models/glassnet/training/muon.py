@@ -1,5 +1,6 @@
 """Muon (Jordan et al., 2024) in FP32. timm's and torch's use bfloat16, which most CPUs emulate."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,13 +27,19 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
+            alike = defaultdict(list)  # as a GPU takes one batch as fast as one matrix
             for parameter in group["params"]:
                 if parameter.grad is not None:
-                    parameter.mul_(1 - group["lr"] * group["weight_decay"])
-                    parameter.sub_(self._direction(parameter, parameter.grad), alpha=group["lr"])
+                    alike[parameter.shape].append(parameter)
+            for parameters in alike.values():
+                torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_sub_(parameters, self._directions(parameters), alpha=group["lr"])
 
-    def _direction(self, parameter: Tensor, gradient: Tensor) -> Tensor:
-        velocity = self.state[parameter].setdefault("velocity", torch.zeros_like(gradient))
-        ahead = gradient.lerp(velocity.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).flatten(1)
+    def _directions(self, parameters: list[Any]) -> tuple[Tensor, ...]:
+        gradients = torch.stack([parameter.grad for parameter in parameters])
+        state = self.state[parameters[0]]
+        velocity = state.setdefault("velocities", torch.zeros_like(gradients))
+        ahead = gradients.lerp(velocity.lerp_(gradients, 1 - MOMENTUM), MOMENTUM).flatten(2)
         orthogonal = zeropower_via_newtonschulz(ahead, 5, QUINTIC, dtype=torch.float32)
-        return (ADAMW_RMS * max(ahead.shape) ** 0.5 * orthogonal).reshape(gradient.shape)
+        scaled = ADAMW_RMS * max(ahead.shape[1:]) ** 0.5 * orthogonal
+        return scaled.reshape(gradients.shape).unbind()

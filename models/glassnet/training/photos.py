@@ -25,7 +25,7 @@ class Photo:
 
     def read(self) -> tuple[Image, Image]:
         """The upright RGB picture, and its mask with the values 0, `IGNORE` and `GLASS`."""
-        image, labels = read_picture(self.image_path), self._labels()
+        image, labels = read_picture(self.image_path), self.labels()
         if labels.shape != image.shape[:2]:  # its tool may have ignored the photo's EXIF turn
             turn, drawn = ExifTags.Base.Orientation, pillow.fromarray(labels)
             with pillow.open(self.image_path) as file:
@@ -36,7 +36,8 @@ class Photo:
             raise GlassError(f"{self.mask_path} is {sizes[0]}, but {self.image_path} is {sizes[1]}")
         return image, labels
 
-    def _labels(self) -> Image:
+    def labels(self) -> Image:
+        """The mask as it was drawn, which may lack the photo's EXIF turn."""
         if self.mask_path.suffix != ".json":
             return read_mask(self.mask_path)
         if self.mask_path == self.image_path.with_suffix(".json"):

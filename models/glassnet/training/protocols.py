@@ -37,7 +37,7 @@ def train_as_published(
 ) -> None:
     """0 `epochs` means the paper's. A video's first frames stand in for their own history."""
     network, photos = learner.network, [photo for video in videos for photo in video]
-    clips = dict(zip(photos, learner.cache.clips(plain_views(photos), "frames"), strict=True))
+    clips = dict(zip(photos, learner.clips(plain_views(photos), "frames"), strict=True))
     triplets = [
         [clips[video[max(0, index - age)]] for age in (2, 1, 0)]
         for video in videos

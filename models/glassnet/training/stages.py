@@ -1,29 +1,38 @@
-"""The shipped models' recipe: RAFT, then the coarse mask, then the whole network.
+"""The shipped models' recipe: RAFT, the coarse mask, its encoder, then the whole network.
 
-CAGNet has only the second stage.
+CAGNet has only the second and third stages.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from numpy.random import Generator
+from torch import Tensor
+
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.networks.raft import Raft
-from glassnet.training.batches import MaskBatches, flow_loss
-from glassnet.training.clips import Clip
+from glassnet.training.batches import flow_loss, still_loss, triplet_loss
 from glassnet.training.flow_pairs import FlowPairs
 from glassnet.training.learner import Learner
 from glassnet.training.loop import Method
+from glassnet.training.masks import GLASS
 from glassnet.training.photos import Photo
 from glassnet.training.recipe import Recipe
 from glassnet.training.scenes.store import Shot
+from glassnet.training.supply import Batch, FreshBatches, Mix, cached_batch
 from glassnet.training.teacher import Teacher
 from glassnet.training.views import Source, photo_views, render_views
 from glassnet.weights import Weights
 
 FOR_FLOW, FOR_MASKS = Method(decay=1e-4), Method()
+FOR_ADAPTERS = Method(rate=1e-3, pretrained_rate=2e-4)
+FOR_WHOLE_ENCODERS = Method(rate=1e-3, pretrained_rate=4e-5)
+PHOTO_SHARE, TRIPLET_PHOTO_SHARE = 0.3, 0.5  # of a batch; renders are the rest
+
+Supply = Callable[[Generator], Batch]
 
 
 @dataclass(frozen=True)
@@ -38,16 +47,18 @@ class Trainer:
         self.learner, self.recipe, self.corpus = learner, recipe, corpus
 
     def run(self, out: Path, licence: str) -> None:
-        network = self.learner.network
-        if isinstance(network, MVGDNet) and self.recipe.flow_steps:
+        network, recipe = self.learner.network, self.recipe
+        if isinstance(network, MVGDNet) and recipe.flow_steps:
             self.train_flow(network.raft)
-        if self.recipe.coarse_steps:
+        if recipe.coarse_steps:
             self.train_coarse()
+        if recipe.encoder_steps:
+            self.train_encoder()
         if isinstance(network, MVGDNet):
             self.train_triplets(network)
         frames = sum(len(shot.views) for shot in self.corpus.shots)
         data = {"photos": len(set(self.corpus.photos)), "rendered_frames": frames}
-        self.learner.save(out, licence, self.recipe.model_dump() | data)
+        self.learner.save(out, licence, recipe.model_dump() | data)
 
     def train_flow(self, raft: Raft) -> None:
         pairs = FlowPairs(self.corpus.photos, self.corpus.shots, raft.config.size)
@@ -55,28 +66,61 @@ class Trainer:
         self.learner.stage("flow", raft, loss, FOR_FLOW, self.recipe.flow_steps)
 
     def train_coarse(self) -> None:
-        learner, recipe = self.learner, self.recipe
-        frames = render_views(self.corpus.shots, 1, recipe.render_views)
-        batches = MaskBatches(learner.network, self._photo_clips, self._clips(frames, "frames"))
-        loss = partial(batches.coarse_loss, 2 * recipe.batch)
-        learner.stage("coarse", learner.single_frame, loss, FOR_MASKS, recipe.coarse_steps)
+        self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps, tunes_encoder=False)
+
+    def train_encoder(self) -> None:
+        whole = self.learner.network.config.bundles_encoder
+        with self.learner.thawed():
+            method = FOR_WHOLE_ENCODERS if whole else FOR_ADAPTERS
+            self._train_stills("encoder", method, self.recipe.encoder_steps, tunes_encoder=True)
 
     def train_triplets(self, network: MVGDNet) -> None:
         triplets = list(render_views(self.corpus.shots, 3, 1))
-        spread = triplets[:: math.ceil(len(triplets) / self.recipe.triplets)]
-        batches = MaskBatches(network, self._photo_clips, self._clips(spread, "triplets"))
-        loss = partial(batches.triplet_loss, self.recipe.batch)
+        if not self.recipe.loaders:
+            triplets = triplets[:: math.ceil(len(triplets) / self.recipe.triplets)]
+        supply = self._supply(triplets, self.recipe.batch, TRIPLET_PHOTO_SHARE)
         network.raft.eval()
         if network.config.refine_coarse:  # far fewer triplets than frames would only harm it
             self.learner.single_frame.eval()
+
+        def loss(rng: Generator) -> Tensor:
+            return triplet_loss(network, self.learner.with_features(supply(rng)))
+
         self.learner.stage("triplet", network, loss, FOR_MASKS, self.recipe.triplet_steps)
 
-    @cached_property
-    def _photo_clips(self) -> list[Clip]:
-        return self._clips(photo_views(self.corpus.photos, self.recipe.photo_views), "photos")
+    def _train_stills(self, stage: str, method: Method, steps: int, tunes_encoder: bool) -> None:
+        learner = self.learner
+        frames = list(render_views(self.corpus.shots, 1, self.recipe.render_views))
+        supply = self._supply(frames, 2 * self.recipe.batch, PHOTO_SHARE)
 
-    def _clips(self, sources: Iterable[Source], what: str) -> list[Clip]:
-        if self.corpus.teacher:
-            teacher = Teacher(self.corpus.teacher, self.learner.work / "clips")
-            return teacher.lessons(sources, self.learner.cache, what)
-        return self.learner.cache.clips(sources, what)
+        def loss(rng: Generator) -> Tensor:
+            batch = supply(rng)
+            frozen = None if tunes_encoder else learner.with_features(batch).frozen
+            return still_loss(learner.network, batch.images, frozen, batch.labels)
+
+        learner.stage(stage, learner.single_frame, loss, method, steps)
+
+    def _supply(self, renders: list[Source], size: int, photo_share: float) -> Supply:
+        teacher, student = self._teacher, self.learner.network
+        viewer = teacher.network if teacher else student
+        photos = list(photo_views(self.corpus.photos, self.recipe.photo_views))
+        supply: Supply
+        if self.recipe.loaders:
+            with_glass = list(photo_views(self._glass_photos, self.recipe.photo_views))
+            mix = Mix(photos, with_glass, renders, size, photo_share)
+            supply = FreshBatches(mix, viewer.config.size, self.recipe.loaders)
+        else:
+            clips = self.learner.clips(photos + renders, "views", viewer)
+            real, rendered = clips[: len(photos)], clips[len(photos) :]
+            glazed = [clip for clip in real if clip.has_glass]
+            supply = partial(cached_batch, Mix(real, glazed, rendered, size, photo_share))
+        return (lambda rng: teacher.lesson(supply(rng), student.config.size)) if teacher else supply
+
+    @cached_property
+    def _teacher(self) -> Teacher | None:
+        return Teacher(self.corpus.teacher) if self.corpus.teacher else None
+
+    @cached_property
+    def _glass_photos(self) -> list[Photo]:
+        glazed = {photo: GLASS in photo.labels() for photo in set(self.corpus.photos)}
+        return [photo for photo in self.corpus.photos if glazed[photo]]

@@ -6,10 +6,11 @@ from numpy.random import Generator
 from torch import Tensor
 
 from glassnet.errors import GlassError
-from glassnet.training.batches import read_mirrored, still_loss
+from glassnet.training.batches import still_loss
 from glassnet.training.learner import Learner
 from glassnet.training.loop import Method
 from glassnet.training.photos import Photo
+from glassnet.training.supply import Mix, cached_batch
 from glassnet.training.views import photo_views
 from glassnet.weights import Weights
 
@@ -31,14 +32,13 @@ def split(photos: list[Photo]) -> tuple[list[Photo], list[Photo]]:
 def tune(start: Weights, photos: list[Photo], steps: int, work: Path, out: Path) -> None:
     """Only the single-frame part moves, and its norms keep the statistics of the wider world."""
     learner = Learner(start.card.config, 0, work, start)
-    clips = learner.cache.clips(
+    clips = learner.clips(
         photo_views(photos, min(MOST_VIEWS, max(1, VIEWS // len(photos)))), "views"
     )
     learner.network.eval()
 
     def loss(rng: Generator) -> Tensor:
-        chosen = [clips[index] for index in rng.integers(len(clips), size=BATCH)]
-        return still_loss(learner.network, *read_mirrored(chosen, rng))
+        return still_loss(learner.network, *cached_batch(Mix(clips, [], [], BATCH, 1), rng)[:3])
 
     learner.stage("tuning", learner.single_frame, loss, GENTLE, steps)
     learner.save(out, start.card.licence, start.card.training | {"tuned_on": len(photos)})

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from glassnet.pictures import Image, Size, resize
-from glassnet.training.augment import degrade, reframe, resize_labels
+from glassnet.training.augment import degrade, reframe, resize_labels, roll
 from glassnet.training.masks import GLASS
 from glassnet.training.photos import Photo
 from glassnet.training.scenes.layers import Layers, Look
@@ -63,6 +63,7 @@ def _photo_view(photo: Photo, whole: bool, rng: Generator, size: Size) -> Frames
     image, mask = photo.read()
     if whole:
         return reframe(rng, [image], [mask], size, 1.0)
+    image, mask = roll(rng, image, mask)
     # Most panes in photos are far off, so of two crops the one with more glass is kept.
     crops = (reframe(rng, [image], [mask], size, 0.4) for _ in range(2))
     images, masks = max(crops, key=lambda crop: np.count_nonzero(crop[1][0] == GLASS))

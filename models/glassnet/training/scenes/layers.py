@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 FINISH_CODES = {"clear": 1, "frosted": 2, "opaque": 3}
+TONE_LEVELS = 4096
+
+Planes = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -77,26 +80,39 @@ class Look:
 
     def develop(self, layers: Layers) -> NDArray[np.uint8]:
         """Mix the layers and return an sRGB picture."""
-        behind = layers.behind.astype(np.float32) * self.exposure
-        mirrored = layers.mirrored.astype(np.float32) * self.exposure
-        coverage = layers.coverage.astype(np.float32)[..., None]
+        behind, mirrored = (_planes(x) * self.exposure for x in (layers.behind, layers.mirrored))
+        light = self._glazed(layers, behind, mirrored) if layers.finish.any() else behind
+        # The curve is a table over the square root of the light, which is fine enough in shadows.
+        brightest = 1 / (1 - 0.6 * self.shoulder)
+        levels = np.linspace(0, 1, TONE_LEVELS) ** 2 * brightest
+        coded = (levels * (1 + 0.4 * self.shoulder) / (1 + self.shoulder * levels)) ** (1 / 2.2)
+        s_curve = coded * coded * (3 - 2 * coded)
+        table = (255 * (coded + self.contrast * (s_curve - coded)) + 0.5).astype(np.uint8)
+        steps = np.sqrt(light.clip(0, brightest)) * ((TONE_LEVELS - 1) / brightest**0.5) + 0.5
+        return np.asarray(cv2.merge(list(table.take(steps.astype(np.uint16), mode="clip"))))
+
+    def _glazed(self, layers: Layers, behind: Planes, mirrored: Planes) -> Planes:
+        coverage = layers.coverage.astype(np.float32)
         # Pixels on a pane's outline are partly covered but carry no finish of their own.
         grown = cv2.dilate(layers.finish, np.ones((3, 3), np.uint8))
-        finish = np.where(layers.finish > 0, layers.finish, grown)[..., None]
-        grazing = 1 - layers.cos_incidence.astype(np.float32)[..., None]
+        finish = np.where(layers.finish > 0, layers.finish, grown)
+        grazing = 1 - layers.cos_incidence.astype(np.float32)
         fresnel = self.reflectance + (1 - self.reflectance) * grazing**4.5  # two faces' worth
-        through = (1 - self.haze) * behind * self.transmittance + self.haze * 0.3
-        frosted = finish == FINISH_CODES["frosted"]
-        if frosted.any():
-            diffused = cv2.GaussianBlur(behind.clip(0, 2), (0, 0), behind.shape[1] / 50)
-            through = np.where(frosted, 0.6 * diffused + 0.15, through)
-        ghost = np.roll(mirrored, round(self.ghost_px), axis=1)
-        glass = coverage * (1 - fresnel) * through + fresnel * (
-            0.6 * mirrored + 0.4 * ghost * coverage
-        )
-        glass = np.where(finish == FINISH_CODES["opaque"], mirrored, glass)
-        light = np.maximum((1 - coverage) * behind + glass, 0)
-        toned = light * (1 + 0.4 * self.shoulder) / (1 + self.shoulder * light)
-        coded = toned.clip(0, 1) ** (1 / 2.2)
-        s_curve = coded * coded * (3 - 2 * coded)
-        return np.asarray(255 * (coded + self.contrast * (s_curve - coded)) + 0.5, dtype=np.uint8)
+        through = behind * ((1 - self.haze) * self.transmittance[:, None, None]) + self.haze * 0.3
+        if (frosted := finish == FINISH_CODES["frosted"]).any():
+            diffused = np.stack([_diffused(plane.clip(0, 2)) for plane in behind])
+            np.copyto(through, 0.6 * diffused + 0.15, where=frosted)
+        glass = through * (coverage * (1 - fresnel))
+        glass += mirrored * (0.6 * fresnel)
+        glass += np.roll(mirrored, round(self.ghost_px), axis=2) * (0.4 * fresnel * coverage)
+        np.copyto(glass, mirrored, where=finish == FINISH_CODES["opaque"])
+        return np.asarray(glass + (1 - coverage) * behind, np.float32)
+
+
+def _planes(picture: NDArray[np.float16]) -> Planes:
+    """Colour first, so that NumPy spreads a per-pixel factor along whole rows."""
+    return np.ascontiguousarray(np.moveaxis(picture, 2, 0), np.float32)
+
+
+def _diffused(plane: Planes) -> Planes:
+    return np.asarray(cv2.GaussianBlur(plane, (0, 0), plane.shape[1] / 50), np.float32)
