@@ -31,9 +31,9 @@ def film(robot: Robot, rate_hz: float, frames: int) -> None:
     for step in count():
         index = route[step % len(route)]
         view = replace(shot.views[index], stamp_s=step / rate_hz)
+        camera.publish(image_message(header_of(view), pictures[index]))
         robot.publish_calibration(view, *SIZE)
         robot.publish_odometry(view)
-        camera.publish(image_message(header_of(view), pictures[index]))
         robot.pause(started + (step + 1) / rate_hz - time.monotonic())
         if masks and not answered:
             print(json.dumps({"first_mask_s": round(time.monotonic() - launched, 1)}), flush=True)

@@ -24,13 +24,18 @@ from glassnet.training.scenes.store import Shot
 from glassnet.weights import DEFAULT_MODEL
 
 SIZES = ((320, 240), (640, 480), (1920, 1080), (3840, 2160))
+COLUMNS = ("python_call_ms", "in_node_ms", "to_mask_ms", "to_points_ms")
 
 
 def time_drive(
     robot: Robot, camera: Any, detector: Detector, size: tuple[int, int], start_s: float
 ) -> dict[str, float]:
-    """Medians in ms. Each frame goes through the nodes, and then through `detector` alone."""
+    """Medians in ms. Each frame goes through the nodes, and then through `detector` alone.
+
+    `in_node_ms` leaves out this program's own packing of the frame and unpacking of the mask.
+    """
     shot, clouds, times = Shot.load(DRIVE), robot.heard["glass_points"], []
+    arrivals = robot.heard["arrivals"]
     for index, recorded in enumerate(shot.views):
         view = replace(recorded, stamp_s=start_s + recorded.stamp_s)
         rgb, header = resize(read_picture(shot.image_path(index)), size), header_of(view)
@@ -41,20 +46,32 @@ def time_drive(
         robot.publish_calibration(view, *size)
         robot.publish_odometry(view)
         robot.pause(0.05)
-        marks = [time.perf_counter()]
-        robot.show(camera, message)
-        marks.append(time.perf_counter())
+        arrivals.clear()
+        start = time.time()
+        camera.publish(message)
+        sent = time.time()
+        robot.wait("a mask", lambda: arrivals)
+        masked = time.time()
         robot.wait("points", lambda at=header.stamp: clouds and clouds[-1].header.stamp == at)  # type: ignore[misc]
-        marks.append(time.perf_counter())
+        mapped = time.time()
+        robot.pause(0.05)
+        called = time.time()
         detector(rgb, view.stamp_s)
-        times.append((marks[1] - marks[0], marks[2] - marks[0], time.perf_counter() - marks[2]))
-        del robot.heard["glass_mask"][:-1]
+        times.append((time.time() - called, arrivals[0] - sent, masked - start, mapped - start))
+        robot.heard["glass_mask"].clear()
     medians = (1000 * np.median(times, axis=0)).round(1).tolist()
-    return dict(zip(("to_mask_ms", "to_points_ms", "python_call_ms"), medians, strict=True))
+    return dict(zip(COLUMNS, medians, strict=True))
 
 
 def time_nodes(model: str, kind: type) -> Iterator[dict[str, object]]:
     detector, robot = Detector(model), Robot(space := f"/latency_{kind.__name__}")
+    robot.create_subscription(  # rclpy gives a message's times from Jazzy on
+        Image,
+        "glass_mask",
+        lambda _, times: robot.heard["arrivals"].append(times["received_timestamp"] / 1e9),
+        1,
+        raw=True,
+    )
     robot.listen(PointCloud2, "glass_points")
     robot.listen(DiagnosticArray, "/diagnostics")
     camera, shot = robot.create_publisher(kind, "camera/image_raw", 1), Shot.load(DRIVE)
@@ -65,6 +82,7 @@ def time_nodes(model: str, kind: type) -> Iterator[dict[str, object]]:
         robot.processes = [detecting, mapping]
         robot.wait("the model", lambda: robot.figure("dropped") is not None)
         robot.wait("the mapper", robot.info.get_subscription_count)
+        robot.wait("the detector", camera.get_subscription_count)
         robot.pause(1.0)
         for number, size in enumerate(SIZES):
             times = time_drive(robot, camera, detector, size, 100.0 * number)

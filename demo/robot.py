@@ -27,6 +27,8 @@ from glassnet.training.scenes.shots import View
 
 CAMERA_FRAME = "camera_optical"
 REPEAT_AFTER_S = 5.0
+# In Fast DDS, a large message overwrites those just sent by its process, if they are still unread.
+HEAD_START_S = 0.02
 START_S = 1000.0  # a stamp of zero means "no stamp"
 
 
@@ -128,6 +130,7 @@ class Robot(Node):
                 due = time.monotonic() + REPEAT_AFTER_S
             return False
 
+        self.pause(HEAD_START_S)
         self.wait("a mask", answered)
         return masks[-1]
 

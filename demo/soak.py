@@ -55,10 +55,10 @@ class Soak:
             if fault == "bad frames" and step % 3 == 0:
                 message = image_message(message.header, 0 * rgb)
                 message.encoding = ("rgb8", "rgba8", "16UC1")[step // 3 % 3]
-            self.robot.publish_calibration(view, rgb.shape[1], rgb.shape[0])
-            self.robot.publish_odometry(view)
             if fault != "camera cut":
                 self._camera.publish(message)
+            self.robot.publish_calibration(view, rgb.shape[1], rgb.shape[0])
+            self.robot.publish_odometry(view)
             self.robot.pause(FRAME_S)
         return len(masks)
 

@@ -61,7 +61,7 @@ def test_build_launch_map_through_tf_restart_a_killed_node_and_stop(robot, drive
             rgb = read_picture(drive.image_path(index))
             robot.publish_calibration(view, *rgb.shape[1::-1])
             robot.show(camera, image_message(header_of(view), rgb))
-            robot.pause(0.15)  # about the drive's own 5 Hz: in a burst, transforms come late
+            robot.pause(0.05)
         robot.pause(1.0)
         os.killpg(process.pid, signal.SIGINT)  # what Ctrl-C does
         log = process.communicate(timeout=20)[0].decode()

@@ -35,7 +35,7 @@ def roll(rng: Generator, image: Image, labels: Image) -> tuple[Image, Image]:
     size = image.shape[1], image.shape[0]
     turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.normal(0, 4), 1)
     picture, mask = (
-        np.asarray(cv2.warpAffine(array, turn, size, None, sampling, cv2.BORDER_REFLECT))
+        np.asarray(cv2.warpAffine(array, turn, size, None, sampling, cv2.BORDER_REFLECT), np.uint8)
         for array, sampling in ((image, cv2.INTER_LINEAR), (labels, cv2.INTER_NEAREST))
     )
     return picture, mask

@@ -15,7 +15,7 @@ from glass_detector.ros.calibrations import Calibrations
 from glass_detector.ros.freeze_watch import FreezeWatch
 from glass_detector.ros.managed import ManagedNode, run_node
 from glass_detector.ros.map_keeper import MapKeeper
-from glass_detector.ros.messages import cloud_message, grid_message, markers_message
+from glass_detector.ros.map_messages import cloud_message, grid_message, markers_message
 from glass_detector.ros.pose_sources import NotYet, OdometryPoses, Poses, TfPoses
 from glass_detector.ros.range_sensors import RangeSensors
 from glass_detector.ros.rate import Rate
@@ -114,13 +114,14 @@ class Mapping:
         points = glass_map.points()
         if (content := (header.frame_id, points.tobytes())) != self._published:
             self._published = content
-            # A service may have changed the map since the last frame.
-            self._points.publish(cloud_message(header, points, glass_map.zones))
             try:
                 self._grid.publish(grid_message(header, points, glass_map.resolution_m))
                 self._grid_problem = None
             except GlassError as error:
                 self._grid_problem = str(error)
+            # A service may have changed the map since the last frame. The points go second, as
+            # in Fast DDS a large grid would overwrite them unread, and delay them by seconds.
+            self._points.publish(cloud_message(header, points, glass_map.zones))
         if self._markers.get_subscription_count():
             self._markers.publish(markers_message(header, points, glass_map.resolution_m))
 
