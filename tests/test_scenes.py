@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from glass_detector.simulation import scoring
 from glassnet.pictures import read_picture
 from glassnet.training.scenes import buildings
 from glassnet.training.scenes.layers import Layers, Look
@@ -32,6 +33,15 @@ def test_a_drive_ends_facing_an_open_door_between_floor_length_panes(seed):
     assert any(
         pane.bottom == 0 and pane.end == pytest.approx(door.start) for pane in scene.layout.panes
     )
+
+
+@pytest.mark.parametrize("seed", range(1, 20, 2))
+def test_recorded_walls_enclose_the_room_behind_and_leave_its_door_open(seed):
+    layout = buildings.build(seed, Assets(), drive_frames=5, kinds=["office"]).layout
+    walls, door = scoring.along(layout.walls()), layout.doorways[0]
+    middle = np.mean([door.start, door.end], axis=0)
+    assert np.linalg.norm(walls - middle, axis=1).min() > 0.3
+    assert (walls[abs(walls[:, 0] - middle[0]) < 0.01, 1] > 2).any()
 
 
 @pytest.mark.parametrize("kind", buildings.KINDS)

@@ -1,5 +1,6 @@
 """A scene as plain data. Units are metres and radians; z is up and the floor is z = 0."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,8 @@ import numpy as np
 Triple = tuple[float, float, float]
 Span = tuple[float, float]
 Finish = Literal["clear", "frosted", "opaque"]
+
+LOWEST_WALL_M, THICKEST_WALL_M = 2.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,17 @@ class Layout:
     panorama: Path | None = None
     sky_strength: float = 1.0
     sky_yaw: float = 0.0
+
+    def walls(self) -> list[Opening]:
+        """The centre line of each thin, solid box that rises from the floor to above a door."""
+        walls = []
+        for part in self.parts:
+            (x, y, z), (length, thickness, height) = part.centre, part.size
+            upright = z - height / 2 < 0.05 and height > LOWEST_WALL_M
+            if part.shape == "box" and not part.finish and upright and thickness < THICKEST_WALL_M:
+                dx, dy = length / 2 * math.cos(part.yaw), length / 2 * math.sin(part.yaw)
+                walls.append(Opening((x - dx, y - dy), (x + dx, y + dy), 0.0, height))
+        return walls
 
 
 @dataclass(frozen=True)

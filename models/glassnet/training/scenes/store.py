@@ -1,7 +1,7 @@
 """Rendered shots on disk: one folder each, with pictures, masks, layers and the scene's truth."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +26,14 @@ class Shot:
     views: list[View]
     panes: list[Opening]
     doorways: list[Opening]
+    walls: list[Opening] = field(default_factory=list)
 
     @classmethod
     def load(cls, folder: Path) -> "Shot":
         try:
             record = json.loads((folder / RECORD).read_text())
-            openings = ([Opening(**row) for row in record[key]] for key in ("panes", "doorways"))
+            listed = record["panes"], record["doorways"], record.get("walls", [])
+            openings = ([Opening(**row) for row in rows] for rows in listed)
             return cls(folder, [View(**row) for row in record["views"]], *openings)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise GlassError(f"{folder / RECORD} is not a rendered shot: {error!r}") from error
@@ -72,10 +74,10 @@ def find_shots(root: Path) -> list[Shot]:
 
 def save_scene(folder: Path, scene: Scene, frames: list[Layers], seed: int) -> None:
     """Write all shots of a scene, whole or not at all. `frames` follows the order of its views."""
-    rng, remaining = np.random.default_rng(seed), iter(frames)
+    rng, remaining, layout = np.random.default_rng(seed), iter(frames), scene.layout
     with atomic(folder) as partial:
         for number, views in enumerate(scene.shots):
-            shot = Shot(partial / str(number), views, scene.layout.panes, scene.layout.doorways)
+            shot = Shot(partial / str(number), views, layout.panes, layout.doorways, layout.walls())
             own = [next(remaining) for _ in views]
             look = Look.draw(rng, own[len(own) // 2])
             shot.layers_path(0).parent.mkdir(parents=True)

@@ -29,9 +29,8 @@ class Drive:
 
     @classmethod
     def of(cls, shot: Shot, frames: int | None = None) -> "Drive":
-        """A rendered drive. Only its panes are on record, and not the walls between them."""
         views = shot.views[:frames]
-        worlds = [World(shot.panes)] * len(views)
+        worlds = [World(shot.panes, tuple(shot.walls))] * len(views)
         ahead = [door for door in shot.doorways if door.start[1] == door.end[1] == 0]
         return cls(shot.folder.parent.name, views, worlds, ahead)
 
