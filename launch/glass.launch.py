@@ -1,5 +1,6 @@
 """Starts a detector for each camera, and one mapper."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ ARGUMENTS = {
     "rviz": "true to open RViz.",
 }
 TF_TOPICS = {"/tf": "tf", "/tf_static": "tf_static"}
+PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+DDS_SETTINGS = {PROFILE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS"}
 
 
 def is_on(value: str) -> bool:
@@ -37,6 +40,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     shared: list[Any] = [given["params_file"]] if given["params_file"] else []
     if given["use_sim_time"]:
         shared.append({"use_sim_time": is_on(given["use_sim_time"])})
+    config = get_package_share_path("glass_detector") / "config"
+    roomy = {} if DDS_SETTINGS & os.environ.keys() else {PROFILE: str(config / "fastdds.xml")}
 
     def node(kind: str, suffix: str, settings: dict[str, Any], topics: dict[str, str]) -> Node:
         return Node(
@@ -46,6 +51,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             namespace=given["namespace"],
             parameters=[*shared, settings],
             remappings=[(name, topic) for name, topic in topics.items() if topic],
+            additional_env=roomy,
             output="screen",
             respawn=True,
             respawn_delay=2.0,
@@ -69,13 +75,12 @@ def nodes(context: LaunchContext) -> list[Node]:
     topics["image"] = images[0]
     started = [*detectors, node("mapper_node", "", lens | text("glass_map"), topics)]
     if is_on(given["rviz"]):
-        view = get_package_share_path("glass_detector") / "config" / "glass.rviz"
         started.append(
             Node(
                 package="rviz2",
                 executable="rviz2",
                 namespace=given["namespace"],
-                arguments=["-d", str(view)],
+                arguments=["-d", str(config / "glass.rviz")],
                 parameters=shared,
                 remappings=list(TF_TOPICS.items()),
             )
