@@ -45,7 +45,7 @@ def write_bag(path, frames, topics):
         for topic in topics:
             link = bag.add_connection(topic, kind, typestore=store)
             for index, rgb in enumerate(frames):
-                stamp, (height, width, _) = time(5, index * 200_000_000), rgb.shape
+                stamp, (height, width, _) = time(5 + index // 5, index % 5 * 200_000_000), rgb.shape
                 data = rgb[..., ::-1].ravel()
                 message = image(header(stamp, "camera"), height, width, "bgr8", 0, 3 * width, data)
                 bag.write(link, index + 1, store.serialize_cdr(message, kind))
