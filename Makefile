@@ -17,7 +17,7 @@ demo: .venv/run-$(ROS)
 
 # ROS ships pytest plugins that do not load in a current pytest.
 test: lint
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/pytest -p xdist -n 2 --dist loadfile
 
 lint: .venv/test-$(ROS)
 	$(BIN)/ruff check .

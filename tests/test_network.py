@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from glassnet.architectures import ARCHITECTURES
+from glassnet.networks.adapters import Adapted
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.networks.step import make_step
 from glassnet.training import losses
@@ -57,6 +58,8 @@ def test_every_trained_parameter_gets_a_gradient(network):
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d) and module.affine:
             torch.nn.init.ones_(module.weight)
+        if isinstance(module, Adapted):  # likewise
+            torch.nn.init.normal_(module.up, std=0.01)
     images, raft = pictures(network, batch=2), network.raft
     labels = [(255 * (image[:, :1] > 0.5)).byte() for image in images]
     first, second = raft.encode(images[0]), raft.encode(images[1])

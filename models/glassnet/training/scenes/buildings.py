@@ -122,7 +122,7 @@ def build(
     An odd seed's drive goes to an open door in floor-length glass. An even one's is of any kind.
     """
     to_door = bool(drive_frames and seed % 2)
-    rng, layout = Palette(seed, assets), Layout()
+    rng, layout = Palette(seed, assets=assets), Layout()
     site = Site(layout)
     kind = rng.choice([name for name in kinds if not (to_door and name == "corridor")] or kinds)
     *ranges, glazed_side = KINDS[kind]

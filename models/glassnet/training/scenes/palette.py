@@ -57,7 +57,8 @@ class Assets:
 class Palette(Random):
     """A seeded random source that also knows what buildings are made of."""
 
-    def __init__(self, seed: int, assets: Assets) -> None:
+    def __init__(self, seed: int, *, assets: Assets) -> None:
+        """Python 3.10's `Random` refuses a second positional argument."""
         super().__init__(seed)
         self.assets = assets
 

@@ -31,6 +31,7 @@ class Outcome:
     lethal: Floats
     in_envelope: bool
     found: Floats
+    in_front: Flags  # of `found`: seen with no other pane before it
     range_errors_m: Floats
     stray: Floats
     passable: list[bool]
@@ -54,7 +55,8 @@ def run_drive(
     world, last = drive.worlds[-1], drive.views[-1]
     panes = [pane for pane in world.panes if pane.bottom < ROBOT_HEIGHT_M]
     samples = [scoring.along([pane], 0.05) for pane in panes]
-    seen = [xy[_seen(xy, pane, drive, truths)] for xy, pane in zip(samples, panes, strict=True)]
+    sights = [_seen(xy, pane, drive, truths) for xy, pane in zip(samples, panes, strict=True)]
+    seen = [xy[at_all] for xy, (at_all, _) in zip(samples, sights, strict=True)]
     robot = np.array([last.x, last.y])
     errors = [
         scoring.range_errors_m(lethal, *pair, robot) for pair in zip(seen, panes, strict=True)
@@ -68,6 +70,7 @@ def run_drive(
         lethal,
         last.z >= LOWEST_CAMERA_M and _edge_travel_m(panes, drive) >= LEAST_TRAVEL_M,
         scoring.found(lethal, np.concatenate(seen)),
+        np.concatenate([directly[at_all] for at_all, directly in sights]),
         np.concatenate(errors),
         scoring.stray(lethal, scoring.along(walls)),
         [width_m >= ROBOT_WIDTH_M for width_m in widths_m],
@@ -77,14 +80,15 @@ def run_drive(
 
 def summary(outcomes: list[Outcome]) -> dict[str, float]:
     """Pooled over every sample of pane, lethal cell, doorway or frame."""
-    found, errors_m, stray, passable, frame_ms = (
+    found, in_front, errors_m, stray, passable, frame_ms = (
         np.concatenate([getattr(outcome, name) for outcome in outcomes])
-        for name in ("found", "range_errors_m", "stray", "passable", "frame_ms")
+        for name in ("found", "in_front", "range_errors_m", "stray", "passable", "frame_ms")
     )
     errors_m = errors_m if len(errors_m) else np.array([np.nan])
     figures = {
         "drives": len(outcomes),
         "lethal_within_15_cm": found.sum() / max(1, len(found)),
+        "of_glass_in_front": found[in_front].sum() / max(1, in_front.sum()),
         "median_range_error_m": np.median(np.abs(errors_m)),
         "far_side_p95_m": np.quantile(errors_m, 0.95),
         "cells_beyond_30_cm": stray.sum() / max(1, len(stray)),
@@ -120,14 +124,20 @@ def _pixels(view: View, xy: Floats, z: float, size: tuple[int, int]) -> tuple[Fl
     return shown & (np.linalg.norm(xy - (view.x, view.y), axis=1) < SEEN_WITHIN_M), pixels
 
 
-def _seen(xy: Floats, pane: Opening, drive: Drive, truths: list[Image]) -> Flags:
-    seen, middle_m = np.zeros(len(xy), bool), (pane.bottom + min(pane.top, ROBOT_HEIGHT_M)) / 2
-    for view, truth in zip(drive.views, truths, strict=True):
+def _seen(xy: Floats, pane: Opening, drive: Drive, truths: list[Image]) -> tuple[Flags, Flags]:
+    """Which points were seen at all, and which not only through another pane."""
+    seen, middle_m = np.zeros((2, len(xy)), bool), (pane.bottom + min(pane.top, ROBOT_HEIGHT_M)) / 2
+    for view, world, truth in zip(drive.views, drive.worlds, truths, strict=True):
+        rays = xy @ (1, 1j) - complex(view.x, view.y)
         for z in (pane.bottom + 0.15, middle_m):
             shown, pixels = _pixels(view, xy, z, (truth.shape[1], truth.shape[0]))
             columns, rows = pixels[shown].astype(int).T
-            seen[shown] |= truth[rows, columns] > 0
-    return seen
+            shown[shown] = truth[rows, columns] > 0
+            seen[0] |= shown
+            if (shown & ~seen[1]).any():
+                first_m = World([], tuple(world.panes)).scan(view.x, view.y, z, np.angle(rays))
+                seen[1] |= shown & (first_m > np.abs(rays) - 0.05)
+    return seen[0], seen[1]
 
 
 def _edge_travel_m(panes: list[Opening], drive: Drive) -> float:
