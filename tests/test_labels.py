@@ -108,9 +108,12 @@ def test_other_shapes_that_tools_save(folder):
         {"label": "glass", "shape_type": "mask", "points": [[11, 35], [49, 40]], "mask": brush},
     ]
     (path := folder / "image" / "a.json").write_text(
-        json.dumps(record := to_labelme("", CLEAN) | {"shapes": shapes})
+        json.dumps(record := to_labelme("", CLEAN) | {"shapes": shapes, "imageWidth": 80.0})
     )
     np.testing.assert_array_equal(labels_in(folder), CLEAN)
+    path.write_text(json.dumps(record).replace("49.2", "NaN"))
+    with pytest.raises(GlassError, match="NaN"):
+        labels_in(folder)
     shapes[0]["label"] = "window"
     path.write_text(json.dumps(record))
     with pytest.raises(GlassError, match=r"a\.json: the label 'window'"):

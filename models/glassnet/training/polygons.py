@@ -71,7 +71,7 @@ def read_labelme(path: Path) -> Image:
         labels = _blank(record["imageWidth"], record["imageHeight"])
         for shape in record["shapes"]:
             value, kind = _value(shape["label"]), shape.get("shape_type") or "polygon"
-            points = np.rint(shape["points"]).astype(np.int32)
+            points = _pixels(shape["points"])
             if kind == "polygon":
                 cv2.fillPoly(labels, [points], (value,))
             elif kind == "rectangle":
@@ -96,8 +96,7 @@ def read_coco(path: Path, image_name: str) -> Image:
                 raise GlassError(f"{image_name} has a box with no outline")
             if isinstance(shape, list):
                 for ring in shape:
-                    points = np.rint(ring).astype(np.int32).reshape(-1, 2)
-                    cv2.fillPoly(labels, [points], (_value(label),))
+                    cv2.fillPoly(labels, [_pixels(ring)], (_value(label),))
             elif isinstance(runs := shape["counts"], list) and sum(runs) == labels.size:
                 inside = np.repeat(np.arange(len(runs)) % 2 > 0, runs)
                 labels[inside.reshape(labels.shape, order="F")] = _value(label)
@@ -115,9 +114,13 @@ def _coco_index(path: Path, modified_ns: int) -> dict[str, tuple[Json, list[tupl
     return {PureWindowsPath(p["file_name"]).name: (p, shapes[p["id"]]) for p in coco["images"]}
 
 
-def _blank(width: int, height: int) -> Image:
-    check_size((width, height), "its picture")
-    return np.zeros((height, width), np.uint8)
+def _blank(width: float, height: float) -> Image:
+    check_size(size := (int(width), int(height)), "its picture")
+    return np.zeros(size[::-1], np.uint8)
+
+
+def _pixels(points: Any) -> NDArray[np.int32]:
+    return np.rint(np.asarray_chkfinite(points, float)).astype(np.int32).reshape(-1, 2)
 
 
 def _value(label: str) -> int:
@@ -132,5 +135,12 @@ def _naming(path: Path) -> Iterator[None]:
         yield
     except GlassError as error:
         raise GlassError(f"{path}: {error}") from error
-    except (AttributeError, LookupError, TypeError, ValueError, cv2.error) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        cv2.error,
+    ) as error:
         raise GlassError(f"{path} is not a readable label file: {error!r}") from error
