@@ -1,4 +1,4 @@
-"""The papers' own sizes. They take minutes on a GPU and an hour without: set SLOW_TESTS=1."""
+"""The papers' own sizes. They take minutes on a GPU and hours without: set SLOW_TESTS=1."""
 
 import os
 
@@ -22,7 +22,7 @@ pytestmark = [
     pytest.mark.skipif(not os.environ.get("SLOW_TESTS"), reason="set SLOW_TESTS=1"),
     pytest.mark.parametrize("name", ["mvgd-paper", "cagnet-paper"]),
 ]
-STEPS = 100
+STEPS = 300
 
 
 def from_scratch(config):

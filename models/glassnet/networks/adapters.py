@@ -17,7 +17,8 @@ class Adapted(nn.Module):
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return functional.linear(tokens, self.weight + self.up @ self.down, self.bias)
+        change = functional.linear(functional.linear(tokens, self.down), self.up)
+        return functional.linear(tokens, self.weight, self.bias) + change
 
     @torch.no_grad()
     def folded(self) -> nn.Linear:

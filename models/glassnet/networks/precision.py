@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 def full_precision() -> torch.autocast:
     """Suspends training's bfloat16, which is too coarse for RAFT's coordinates."""
-    return torch.autocast("cuda", enabled=False)
+    return torch.autocast("cuda" if torch.cuda.is_available() else "cpu", enabled=False)
 
 
 def _attention(

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import torch
+from timm.models.vision_transformer import Attention
 from torch import nn
 from torchvision.models.optical_flow import Raft_Large_Weights
 
@@ -36,6 +37,9 @@ class Learner:
             if name in own and own[name].shape == value.shape:
                 own[name].copy_(value)
         self.network.to(memory_format=torch.channels_last)
+        for module in self.network.modules():
+            if isinstance(module, Attention):  # a CPU's fused kernel is slow in bfloat16
+                module.fused_attn = torch.cuda.is_available() or not processes.has_bfloat16()
         self.single_frame: nn.Module = self.network
         if isinstance(network := self.network, MVGDNet):
             # With AVX-512, oneDNN corrupts the heap on the channels-last gradient of a strided

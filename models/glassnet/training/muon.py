@@ -1,4 +1,4 @@
-"""Muon (Jordan et al., 2024) in FP32. timm's and torch's use bfloat16, which most CPUs emulate."""
+"""Muon (Jordan et al., 2024). timm's and torch's always use bfloat16, which many CPUs emulate."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from timm.optim.muon import zeropower_via_newtonschulz
 from torch import Tensor
+
+from glassnet.training.processes import has_bfloat16
 
 MOMENTUM = 0.95
 QUINTIC = [(3.4445, -4.7750, 2.0315)]
@@ -40,6 +42,7 @@ class Muon(torch.optim.Optimizer):
         state = self.state[parameters[0]]
         velocity = state.setdefault("velocities", torch.zeros_like(gradients))
         ahead = gradients.lerp(velocity.lerp_(gradients, 1 - MOMENTUM), MOMENTUM).flatten(2)
-        orthogonal = zeropower_via_newtonschulz(ahead, 5, QUINTIC, dtype=torch.float32)
+        precision = torch.bfloat16 if has_bfloat16() else torch.float32
+        orthogonal = zeropower_via_newtonschulz(ahead, 5, QUINTIC, dtype=precision).float()
         scaled = ADAMW_RMS * max(ahead.shape[1:]) ** 0.5 * orthogonal
         return scaled.reshape(gradients.shape).unbind()

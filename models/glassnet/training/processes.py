@@ -22,9 +22,15 @@ def device() -> torch.device:
     return torch.device("cuda", local) if torch.cuda.is_available() else torch.device("cpu")
 
 
+def has_bfloat16() -> bool:
+    """Where it is only emulated, it is slower than FP32."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 def mixed_precision() -> torch.autocast:
-    native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device().type, torch.bfloat16, enabled=native)
+    return torch.autocast(device().type, torch.bfloat16, enabled=has_bfloat16())
 
 
 @contextmanager

@@ -28,9 +28,9 @@ from glassnet.training.views import Source, photo_views, render_views
 from glassnet.weights import Weights
 
 FOR_FLOW, FOR_MASKS = Method(decay=1e-4), Method()
-FOR_ADAPTERS = Method(rate=1e-3, pretrained_rate=2e-4)
-FOR_WHOLE_ENCODERS = Method(rate=1e-3, pretrained_rate=4e-5)
-PHOTO_SHARE, TRIPLET_PHOTO_SHARE = 0.3, 0.5  # of a batch; renders are the rest
+FOR_ADAPTERS = Method(rate=3e-4, pretrained_rate=7e-4)
+FOR_WHOLE_ENCODERS = Method(rate=3e-4, pretrained_rate=6e-5)
+COARSE_PHOTO_SHARE, PHOTO_SHARE = 0.3, 0.5  # of a batch; renders are the rest
 
 Supply = Callable[[Generator], Batch]
 
@@ -78,7 +78,7 @@ class Trainer:
         triplets = list(render_views(self.corpus.shots, 3, 1))
         if not self.recipe.loaders:
             triplets = triplets[:: math.ceil(len(triplets) / self.recipe.triplets)]
-        supply = self._supply(triplets, self.recipe.batch, TRIPLET_PHOTO_SHARE)
+        supply = self._supply(triplets, self.recipe.batch, PHOTO_SHARE)
         network.raft.eval()
         if network.config.refine_coarse:  # far fewer triplets than frames would only harm it
             self.learner.single_frame.eval()
@@ -91,7 +91,8 @@ class Trainer:
     def _train_stills(self, stage: str, method: Method, steps: int, tunes_encoder: bool) -> None:
         learner = self.learner
         frames = list(render_views(self.corpus.shots, 1, self.recipe.render_views))
-        supply = self._supply(frames, 2 * self.recipe.batch, PHOTO_SHARE)
+        share = PHOTO_SHARE if tunes_encoder else COARSE_PHOTO_SHARE
+        supply = self._supply(frames, 2 * self.recipe.batch, share)
 
         def loss(rng: Generator) -> Tensor:
             batch = supply(rng)
