@@ -10,11 +10,10 @@ import rclpy
 from sensor_msgs.msg import Image as ImageMessage
 from tqdm import tqdm
 
-from demo.robot import Robot, header_of, lethal_points, node_command, running
+from demo.robot import Robot, header_of, lethal_points, node_command, running, start_ros
 from demo.scene import DRIVE, map_scores, mapper_command
 from glass_detector.images import pixels
 from glass_detector.overlay import draw_overlay
-from glass_detector.ros.isolation import isolate
 from glass_detector.ros.messages import image_message
 from glass_detector.simulation.drives import Drive
 from glass_detector.simulation.picture import SIZE, draw_map
@@ -62,8 +61,7 @@ def save(out: Path, shot: Shot, overlays: list[Image], robot: Robot) -> None:
 
 
 def main(out: Path) -> None:
-    isolate()
-    rclpy.init()
+    start_ros()
     shot, robot = Shot.load(DRIVE), Robot(NAMESPACE)
     mapping = mapper_command(shot, NAMESPACE)
     with running(node_command("detector_node", NAMESPACE)) as detector, running(mapping) as mapper:

@@ -7,12 +7,10 @@ from argparse import ArgumentParser
 from dataclasses import replace
 from itertools import count
 
-import rclpy
 from sensor_msgs.msg import Image
 
-from demo.robot import Robot, header_of, node_command, resident_mb, running
+from demo.robot import Robot, header_of, node_command, resident_mb, running, start_ros
 from demo.scene import DRIVE, mapper_command
-from glass_detector.ros.isolation import isolate
 from glass_detector.ros.messages import image_message
 from glassnet import Detector, GlassError
 from glassnet.pictures import read_picture, resize
@@ -55,8 +53,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=300)
     args = parser.parse_args()
     Detector(args.model)  # prepares it
-    isolate()
-    rclpy.init()
+    start_ros()
     robot = Robot(NAMESPACE)
     with (
         running(node_command("detector_node", NAMESPACE, model=args.model)) as detecting,

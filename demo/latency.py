@@ -10,13 +10,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 
-from demo.robot import Robot, header_of, node_command, resident_mb, running
+from demo.robot import Robot, header_of, node_command, resident_mb, running, start_ros
 from demo.scene import DRIVE, mapper_command
-from glass_detector.ros.isolation import isolate
 from glass_detector.ros.messages import image_message
 from glassnet import Detector, GlassError
 from glassnet.pictures import read_picture, resize
@@ -95,8 +93,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m demo.latency", description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     model = parser.parse_args().model
-    isolate()
-    rclpy.init()
+    start_ros()
     for kind in (Image, CompressedImage):
         for row in time_nodes(model, kind):
             print(json.dumps(row), flush=True)

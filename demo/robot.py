@@ -1,6 +1,7 @@
 """A ROS node that stands in for a robot: it publishes a camera and odometry, and listens."""
 
 import mmap
+import os
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rclpy
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -22,6 +24,7 @@ from std_msgs.msg import Header
 from glass_detector.mapper_node import LATCHED
 from glass_detector.mapping.glass_map import GLASS_COST
 from glass_detector.mapping.plane import Floats
+from glass_detector.ros.isolation import isolate
 from glassnet import GlassError
 from glassnet.training.scenes.shots import View
 
@@ -30,6 +33,14 @@ REPEAT_AFTER_S = 5.0
 # In Fast DDS, a large message overwrites those just sent by its process, if they are still unread.
 HEAD_START_S = 0.02
 START_S = 1000.0  # a stamp of zero means "no stamp"
+DDS_PROFILE = Path(__file__).parent.parent / "ros2_ws/src/glass_detector/config/fastdds.xml"
+
+
+def start_ros() -> None:
+    """On loopback, and with the shared memory that the launch file gives the nodes."""
+    isolate()
+    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(DDS_PROFILE))
+    rclpy.init()
 
 
 @contextmanager

@@ -10,13 +10,19 @@ from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image
 
-from demo.robot import Robot, header_of, lethal_points, node_command, resident_mb, running
+from demo.robot import (
+    Robot,
+    header_of,
+    lethal_points,
+    node_command,
+    resident_mb,
+    running,
+    start_ros,
+)
 from demo.scene import DRIVE, map_scores, mapper_command
-from glass_detector.ros.isolation import isolate
 from glass_detector.ros.messages import image_message
 from glassnet import GlassError
 from glassnet.pictures import read_picture
@@ -71,8 +77,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     args = parser.parse_args()
-    isolate()
-    rclpy.init()
+    start_ros()
     robot, end = Robot(NAMESPACE), time.monotonic() + 60 * args.minutes
     with ExitStack() as stack:
         soak = Soak(robot, args.model, stack)
