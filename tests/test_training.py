@@ -78,6 +78,15 @@ def test_a_run_starts_from_the_tensors_that_fit(trained, data, tmp_path):
     np.testing.assert_array_equal(head, trained.tensors["coarse_decoder.head.weight"])
 
 
+def test_the_head_stage_leaves_the_encoder_as_it_was_and_in_the_file(trained, data, tmp_path):
+    learner = Learner(TOY, 0, tmp_path, trained)
+    Trainer(learner, BRIEF.model_copy(update={"head_steps": 3}), data).train_head()
+    learner.save(tmp_path / "out", "", {})
+    saved = Weights.open(tmp_path / "out").tensors
+    moved = [name for name, old in trained.tensors.items() if not np.array_equal(saved[name], old)]
+    assert {name.split(".")[0] for name in moved} == {"coarse_decoder"}
+
+
 def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, data):
     image, labels = data.photos[0].read()
     labels[:48] = 128

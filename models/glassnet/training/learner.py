@@ -74,6 +74,17 @@ class Learner:
         yield
         blocks.requires_grad_(False)
 
+    @contextmanager
+    def encoder_kept(self) -> Iterator[None]:
+        """A new head's first gradients would scramble a neck that is already trained."""
+        encoder = self.network.encoder
+        trained = nn.ParameterList(value for value in encoder.parameters() if value.requires_grad)
+        trained.requires_grad_(False)
+        encoder.eval()
+        yield
+        trained.requires_grad_(True)
+        encoder.train()
+
     def take_torchvision_raft(self) -> None:
         assert isinstance(self.network, MVGDNet)
         state = Raft_Large_Weights.DEFAULT.get_state_dict(check_hash=True, weights_only=True)

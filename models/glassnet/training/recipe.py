@@ -7,6 +7,7 @@ from glassnet.config import Record
 
 class Recipe(Record):
     flow_steps: int = Field(1500, ge=0, description="steps of RAFT on exact flow")
+    head_steps: int = Field(0, ge=0, description="steps of only what follows the encoder's neck")
     coarse_steps: int = Field(3600, ge=0, description="steps of the coarse mask on single frames")
     encoder_steps: int = Field(0, ge=0, description="more of them, which tune the encoder too")
     triplet_steps: int = Field(300, ge=1, description="steps of the whole network on triplets")

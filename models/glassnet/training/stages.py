@@ -28,8 +28,8 @@ from glassnet.training.views import Source, photo_views, render_views
 from glassnet.weights import Weights
 
 FOR_FLOW, FOR_MASKS = Method(decay=1e-4), Method()
-FOR_ADAPTERS = Method(rate=3e-4, pretrained_rate=7e-4)
-FOR_WHOLE_ENCODERS = Method(rate=3e-4, pretrained_rate=6e-5)
+FOR_ADAPTERS = Method(rate=3e-4, pretrained_rate=2e-4)
+FOR_WHOLE_ENCODERS = Method(rate=3e-4, pretrained_rate=2e-5)
 COARSE_PHOTO_SHARE, PHOTO_SHARE = 0.3, 0.5  # of a batch; renders are the rest
 
 Supply = Callable[[Generator], Batch]
@@ -50,6 +50,8 @@ class Trainer:
         network, recipe = self.learner.network, self.recipe
         if isinstance(network, MVGDNet) and recipe.flow_steps:
             self.train_flow(network.raft)
+        if recipe.head_steps:
+            self.train_head()
         if recipe.coarse_steps:
             self.train_coarse()
         if recipe.encoder_steps:
@@ -64,6 +66,10 @@ class Trainer:
         pairs = FlowPairs(self.corpus.photos, self.corpus.shots, raft.config.size)
         loss = partial(flow_loss, raft, pairs, self.recipe.batch)
         self.learner.stage("flow", raft, loss, FOR_FLOW, self.recipe.flow_steps)
+
+    def train_head(self) -> None:
+        with self.learner.encoder_kept():
+            self._train_stills("head", FOR_MASKS, self.recipe.head_steps, tunes_encoder=False)
 
     def train_coarse(self) -> None:
         self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps, tunes_encoder=False)
