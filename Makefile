@@ -5,7 +5,9 @@ BIN := .venv/bin
 ROS := $(or $(ROS_DISTRO),wheels)
 ifeq ($(ROS),wheels)
 RUN_EXTRAS := [ros-wheels]
+TEST_EXTRAS := [test,ros-wheels]
 else
+TEST_EXTRAS := [test]
 VENV_FLAGS := --system-site-packages
 endif
 
@@ -24,19 +26,22 @@ lint: .venv/test-$(ROS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/run-$(ROS): pyproject.toml
+.venv/made-$(ROS): pyproject.toml
 ifeq ($(ROS),wheels)
 	@test "$$(uname -sm)" = "Linux x86_64" || \
 		{ echo "ROS wheels exist for x86-64 Linux only: source a ROS 2, then run make again"; exit 1; }
 endif
 	$(PYTHON) -m venv $(VENV_FLAGS) .venv
-	rm -f .venv/run-* .venv/test-*
+	rm -f .venv/made-* .venv/run-* .venv/test-*
 ifneq ($(ROS),wheels)
 	$(BIN)/pip list --local --format freeze | grep '^ros[-_]' | xargs -r $(BIN)/pip uninstall -y
 endif
+	touch $@
+
+.venv/run-$(ROS): .venv/made-$(ROS)
 	$(BIN)/pip install --no-compile -e '.$(RUN_EXTRAS)'
 	touch $@
 
-.venv/test-$(ROS): .venv/run-$(ROS)
-	$(BIN)/pip install --no-compile -e '.[test]'
+.venv/test-$(ROS): .venv/made-$(ROS)
+	$(BIN)/pip install --no-compile -e '.$(TEST_EXTRAS)'
 	touch $@

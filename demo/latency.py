@@ -6,7 +6,7 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -63,13 +63,11 @@ def time_drive(
 
 def time_nodes(model: str, kind: type) -> Iterator[dict[str, object]]:
     detector, robot = Detector(model), Robot(space := f"/latency_{kind.__name__}")
-    robot.create_subscription(  # rclpy gives a message's times from Jazzy on
-        Image,
-        "glass_mask",
-        lambda _, times: robot.heard["arrivals"].append(times["received_timestamp"] / 1e9),
-        1,
-        raw=True,
-    )
+
+    def arrive(_: Any, times: Any) -> None:  # rclpy gives a message's times from Jazzy on
+        robot.heard["arrivals"].append(times["received_timestamp"] / 1e9)
+
+    robot.create_subscription(Image, "glass_mask", cast(Any, arrive), 1, raw=True)
     robot.listen(PointCloud2, "glass_points")
     robot.listen(DiagnosticArray, "/diagnostics")
     camera, shot = robot.create_publisher(kind, "camera/image_raw", 1), Shot.load(DRIVE)

@@ -31,7 +31,7 @@ def probe(engine: Engine, size: tuple[int, int]) -> NDArray[np.float32]:
     tiles = ((37 * rows * rows + 91 * columns + 53 * rows * columns + 29 * channels) % 256).astype(
         np.uint8
     )
-    pattern = np.asarray(cv2.resize(tiles, size, interpolation=cv2.INTER_NEAREST))
+    pattern = np.asarray(cv2.resize(tiles, size, interpolation=cv2.INTER_NEAREST), np.uint8)
     older = engine(pattern, None).state
     previous = engine(np.roll(pattern, 5, axis=1), (older, older)).state
     return engine(np.roll(pattern, 10, axis=1), (previous, older)).logits

@@ -37,9 +37,11 @@ class Learner:
             if name in own and own[name].shape == value.shape:
                 own[name].copy_(value)
         self.network.to(memory_format=torch.channels_last)
+        # A CPU's fused attention is slow in bfloat16.
+        fused = torch.cuda.is_available() or not processes.has_bfloat16()
         for module in self.network.modules():
-            if isinstance(module, Attention):  # a CPU's fused kernel is slow in bfloat16
-                module.fused_attn = torch.cuda.is_available() or not processes.has_bfloat16()
+            if isinstance(module, Attention):
+                module.fused_attn = fused  # type: ignore[misc]
         self.single_frame: nn.Module = self.network
         if isinstance(network := self.network, MVGDNet):
             # With AVX-512, oneDNN corrupts the heap on the channels-last gradient of a strided

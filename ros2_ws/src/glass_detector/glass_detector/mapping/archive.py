@@ -37,7 +37,7 @@ class Archive:
         """Hand back the walls that this view can see, in the odometry's frame."""
         taken = []
         gaps_m = np.abs(self._middles - odom_from_fixed.inverse()(outline.origin)) - self._radii_m
-        for index in np.flatnonzero(gaps_m < REACH_M)[::-1]:
+        for index in np.flatnonzero(gaps_m < REACH_M)[::-1].tolist():
             rays = odom_from_fixed(self._cells[index]) - outline.origin
             if np.isfinite(outline.view[0, bearing_bins(rays[np.abs(rays) < REACH_M])]).any():
                 taken.append(self._pop(index).remembered(odom_from_fixed))
