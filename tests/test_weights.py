@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import torch
@@ -27,3 +28,10 @@ def test_a_bundled_encoder_needs_no_hub_and_is_close_to_the_original(tmp_path, m
     exact, rounded = (one.encoder.frozen_features(image) for one in (network, loaded))
     assert (exact - rounded).std() < 0.15 * exact.std()
     assert (tmp_path / "nano").stat().st_size < 23e6
+
+
+def test_a_downloaded_encoder_loads_without_the_hub():
+    first = load_network(weights := Weights.open("mvgd-small"))
+    with mock.patch("timm.models._hub.hf_hub_download", side_effect=OSError("offline")):
+        again = load_network(weights)
+    torch.testing.assert_close(again.encoder.state_dict(), first.encoder.state_dict())

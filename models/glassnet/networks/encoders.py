@@ -6,6 +6,7 @@ from typing import Any
 
 import timm
 import torch
+from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from timm.models.vision_transformer import Block
@@ -21,9 +22,17 @@ ENCODER_FOLDER_VARIABLE = "GLASS_DETECTOR_ENCODERS"
 FEATURE_DROPOUT = 0.15
 
 
+def _on_disk(name: str) -> str | None:
+    """Left to itself, timm would ask the hub at every load, and a robot is often offline."""
+    if folder := os.environ.get(ENCODER_FOLDER_VARIABLE):
+        return str(Path(folder) / f"{name}.safetensors")
+    cached = try_to_load_from_cache(f"timm/{name}", "model.safetensors")
+    return cached if isinstance(cached, str) else None
+
+
 def _create(name: str, pretrained: bool, **options: Any) -> Any:
-    if pretrained and (folder := os.environ.get(ENCODER_FOLDER_VARIABLE)):
-        options["pretrained_cfg_overlay"] = {"file": str(Path(folder) / f"{name}.safetensors")}
+    if pretrained and (file := _on_disk(name)):
+        options["pretrained_cfg_overlay"] = {"file": file}
     try:
         return timm.create_model(name, pretrained=pretrained, **options)
     except (OSError, RuntimeError, SafetensorError) as error:
