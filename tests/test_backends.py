@@ -23,9 +23,9 @@ from glassnet.weights import Weights
 HAS_GPU = backends.has_nvidia_gpu()
 
 
-@pytest.fixture(scope="module")
-def weights():
-    return Weights.open("mvgd-small")
+@pytest.fixture(scope="module", params=["mvgd-small", "cagnet-small"])
+def weights(request):
+    return Weights.open(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -46,12 +46,12 @@ def test_the_exported_graph_equals_torch(shipped, reference, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["onnxruntime", "tensorrt", "torch_tensorrt"])
-def test_masks_agree_with_torch(name, frames):
+def test_masks_agree_with_torch(name, weights, frames):
     if name != "onnxruntime":
         if not HAS_GPU:
             pytest.skip("needs an NVIDIA GPU")
         pytest.importorskip(name)
-    ours, exact = Detector(backend=name), Detector(backend="torch")
+    ours, exact = Detector(weights.path, name), Detector(weights.path, "torch")
     for frame in frames:
         got, expected = ours(frame), exact(frame)
         assert 0.1 < (expected.mask > 0).mean() < 0.9
@@ -70,8 +70,8 @@ def test_the_fp16_graph_is_close_and_keeps_fragile_steps_in_fp32(weights, refere
         return {types[node.output[0]] for node in graph.node if node.op_type in operators}
 
     assert made_by("Conv") == {onnx.TensorProto.FLOAT16}
-    for operator in ("Softmax", "LayerNormalization", "InstanceNormalization", "GridSample"):
-        assert made_by(operator) == {onnx.TensorProto.FLOAT}
+    fragile = ("Softmax", "LayerNormalization", "InstanceNormalization", "GridSample")
+    assert made_by(*fragile) == {onnx.TensorProto.FLOAT}
 
 
 def test_tensorrt_builds_an_engine_and_caches_it(weights, tmp_path):
