@@ -159,6 +159,15 @@ def test_losses_equations_15_to_17():
     assert got.item() == pytest.approx(total, rel=1e-5)
 
 
+def test_tuning_pushes_only_on_wrong_and_unsure_pixels():
+    before = torch.tensor([[[[-5.0, 5.0, 5.0, -5.0, -1.0, 5.0]]]])
+    labels = torch.tensor([[[[0, 255, 0, 255, 0, 128]]]], dtype=torch.uint8)
+    for shift, held in ((0, 0), (-1, -1)):
+        logits = (before + shift).requires_grad_()
+        losses.correction_loss(logits, before, labels).backward()
+        assert logits.grad.sign().flatten().tolist() == [held, held, 1, -1, 1, 0]
+
+
 def test_flow_losses():
     truth = torch.zeros(1, 2, 16, 24)
     assert losses.sequence_loss([truth + 2, truth + 1], truth).item() == pytest.approx(0.8 * 2 + 1)

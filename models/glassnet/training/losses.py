@@ -14,6 +14,7 @@ from glassnet.training.masks import GLASS, IGNORE
 COARSE_WEIGHT = 1 / 8  # alpha in equation 17
 SLIGHT_SHARE = 0.003  # of a picture: keeps the IoU of one without glass smooth
 BOUNDARY_WEIGHT, L1_WEIGHT = 2.0, 0.1  # W and lambda in CAGNet's equations 15 and 13
+SURE_LOGIT, DRIFT_WEIGHT = 3.0, 0.03
 UPDATE_DECAY = 0.8  # gamma in RAFT's equation 7
 
 
@@ -37,6 +38,16 @@ def mask_loss(logits: Tensor, labels: Tensor) -> Tensor:
     union = (predicted * valid + glass).mean((1, 2, 3)) - overlap
     iou = (overlap + SLIGHT_SHARE) / (union + SLIGHT_SHARE)
     return bce / valid.sum().clamp(min=1) + (1 - iou).mean()
+
+
+def correction_loss(logits: Tensor, before: Tensor, labels: Tensor) -> Tensor:
+    """BCE where `before` was wrong or unsure. Elsewhere the logits are held to it."""
+    glass, valid = _shares(labels, logits)
+    target = glass / valid.clamp(min=1e-6)
+    right = ((target == 1) & (before > SURE_LOGIT)) | ((target == 0) & (before < -SURE_LOGIT))
+    bce = functional.binary_cross_entropy_with_logits(logits, target, valid, reduction="none")
+    drift = functional.smooth_l1_loss(logits, before, reduction="none")
+    return torch.where(right, DRIFT_WEIGHT * drift, bce).mean()
 
 
 def triplet_loss(masks: Masks, labels: Sequence[Tensor]) -> Tensor:

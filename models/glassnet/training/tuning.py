@@ -1,22 +1,29 @@
 """Tunes trained weights to one building, from a few dozen labelled frames."""
 
+from copy import deepcopy
 from pathlib import Path
 
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn import functional
 
 from glassnet.errors import GlassError
-from glassnet.training.batches import still_loss
+from glassnet.training import processes
 from glassnet.training.learner import Learner
 from glassnet.training.loop import Method
-from glassnet.training.photos import Photo
+from glassnet.training.losses import correction_loss
+from glassnet.training.photos import Photo, find_photos
 from glassnet.training.supply import Mix, cached_batch
 from glassnet.training.views import photo_views
 from glassnet.weights import Weights
 
 LEAST_FRAMES, HELD_OUT_EVERY = 5, 5
-VIEWS, MOST_VIEWS, BATCH = 300, 12, 8  # views of all frames, and of each
-GENTLE = Method(rate=2e-4, pretrained_rate=2e-6, decay=0.0)
+VIEWS, MOST_VIEWS = 300, 4  # of all frames, and of each
+BATCH, OWN = 9, 6  # frames in a step, and the user's among them
+METHOD = Method(rate=1e-3, pretrained_rate=2e-6, decay=0.0)
+# Rendered glass, on which the old answers are kept. Without it, a drive that shows no glass
+# teaches that there is none anywhere.
+REHEARSAL, REHEARSAL_WEIGHT = Path(__file__).parent / "rehearsal", 0.1
 
 
 def split(photos: list[Photo]) -> tuple[list[Photo], list[Photo]]:
@@ -32,13 +39,19 @@ def split(photos: list[Photo]) -> tuple[list[Photo], list[Photo]]:
 def tune(start: Weights, photos: list[Photo], steps: int, work: Path, out: Path) -> None:
     """Only the single-frame part moves, and its norms keep the statistics of the wider world."""
     learner = Learner(start.card.config, 0, work, start)
-    clips = learner.clips(
-        photo_views(photos, min(MOST_VIEWS, max(1, VIEWS // len(photos)))), "views"
-    )
-    learner.network.eval()
+    network = learner.network.eval()
+    original = deepcopy(network).to(processes.device()).requires_grad_(False)
+    views = min(MOST_VIEWS, max(1, VIEWS // len(photos)))
+    own = learner.clips(photo_views(photos, views), "views")
+    own += own[: len(photos)] * (views - 2)  # so that half of the draws are whole pictures
+    rehearsed = learner.clips(photo_views(find_photos(REHEARSAL), 2), "rehearsal")
+    mix = Mix(own, [], rehearsed, BATCH, OWN / BATCH)
 
     def loss(rng: Generator) -> Tensor:
-        return still_loss(learner.network, *cached_batch(Mix(clips, [], [], BATCH, 1), rng)[:3])
+        images, frozen, labels, _ = cached_batch(mix, rng)
+        new, old = (one.glance(images, frozen).float() for one in (network, original))
+        drift = functional.smooth_l1_loss(new[OWN:], old[OWN:])
+        return correction_loss(new[:OWN], old[:OWN], labels[:OWN]) + REHEARSAL_WEIGHT * drift
 
-    learner.stage("tuning", learner.single_frame, loss, GENTLE, steps)
+    learner.stage("tuning", learner.single_frame, loss, METHOD, steps)
     learner.save(out, start.card.licence, start.card.training | {"tuned_on": len(photos)})

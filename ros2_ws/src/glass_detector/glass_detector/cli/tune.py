@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--no-glass", type=Path, nargs="+", default=[], help="folders, videos or bags with none")
     add("--topic", help="a bag's image topic, if it has several cameras")
     add("--out", type=Path, required=True, help="the weights file to write")
-    add("--steps", type=int, default=200, help="more fit your building better, and others worse")
+    add("--steps", type=int, default=300, help="more fit your building better, and others worse")
     add_options(parser, ModelSettings)
 
 
