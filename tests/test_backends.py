@@ -14,7 +14,7 @@ from glassnet.networks.step import make_step
 from glassnet.networks.stored import load_network
 from glassnet.runtime import backends, export, tensorrt_engine
 from glassnet.runtime.cache import prepared
-from glassnet.runtime.engine import INPUTS, OUTPUTS, Outputs, probe
+from glassnet.runtime.engine import Outputs, probe
 from glassnet.runtime.graphs import CPU_OPSET
 from glassnet.runtime.onnx_engine import OnnxEngine
 from glassnet.runtime.torch_engine import TorchEngine
@@ -80,7 +80,8 @@ def test_tensorrt_builds_an_engine_and_caches_it(weights, tmp_path):
     graph.symlink_to(prepared(weights, "gpu.onnx"))
     plan = tensorrt_engine.cached_plan(trt, graph, "one GPU")
     assert len(plan) > 40e6  # the encoder's 22 M weights, at two bytes each
-    assert all(name.encode() in plan for name in (*INPUTS, *OUTPUTS))
+    model = onnx.load(graph).graph
+    assert all(value.name.encode() in plan for value in (*model.input, *model.output))
     (stored,) = tmp_path.glob("*.plan")
     with mock.patch.object(tensorrt_engine, "build_plan", return_value=b"rebuilt"):
         assert tensorrt_engine.cached_plan(trt, graph, "one GPU") == plan
