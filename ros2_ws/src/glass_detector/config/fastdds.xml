@@ -14,6 +14,15 @@
       <userTransports>
         <transport_id>roomy</transport_id>
       </userTransports>
+      <!-- By default, a process that misses the first announcements waits 3 s for the next. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>500000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>
