@@ -20,6 +20,7 @@ from glass_detector.ros.messages import image_message
 from glass_detector.ros.rate import Rate
 from glass_detector.settings import DetectorSettings
 from glassnet import Detector, GlassError
+from glassnet.pictures import resize
 
 # Grey levels of standard deviation. A covered lens shows less, and must not read as "no glass".
 LEAST_CONTRAST = 3.0
@@ -101,11 +102,12 @@ class Detecting:
     def _handle(self, detector: Detector, arrived: float, message: Any) -> None:
         self._started = time.monotonic()
         try:
-            rgb, size = to_reduced_rgb(message, detector.weights.card.config.size)
-            thumbnail = cv2.resize(rgb[::4, ::4], (32, 24), interpolation=cv2.INTER_AREA)
+            rgb, size = to_reduced_rgb(message, least := detector.weights.card.config.size)
+            small = resize(rgb, least)
+            thumbnail = cv2.resize(small, (32, 24), interpolation=cv2.INTER_AREA)
             if thumbnail.std((0, 1)).max() < LEAST_CONTRAST:
                 raise GlassError("the picture is blank: is the lens covered, or the light off?")
-            found = detector(rgb, stamp_seconds(message), size)
+            found = detector(small, stamp_seconds(message), size)
         except GlassError as error:
             self._problem = str(error)
             self._figures["unusable"] += 1

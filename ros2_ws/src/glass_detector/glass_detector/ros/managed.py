@@ -1,5 +1,6 @@
 """What both nodes share: lifecycle, parameters, diagnostics and the main loop."""
 
+import ctypes
 import signal
 import sys
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from rclpy.signals import SignalHandlerOptions
 from glass_detector.settings import NodeSettings
 from glassnet import GlassError
 from glassnet.config import validated
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 class Work(Protocol):
@@ -105,8 +108,16 @@ class ManagedNode(LifecycleNode):
         return report
 
 
+def _reuse_freed_memory() -> None:
+    """rclpy copies each picture several times, and fresh pages cost more than the copying."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    mallopt(M_TRIM_THRESHOLD, 128 << 20)
+
+
 def run_node(name: str, kind: type[NodeSettings], start: Callable[..., Work]) -> None:
     """Spin until a signal. The work ends before the context does, so it never publishes late."""
+    _reuse_freed_memory()
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
