@@ -1,9 +1,13 @@
+import math
+
+import cv2
 import numpy as np
 import pytest
 
 from glassnet.runtime.steadier import Steadier
 
 STILL = np.zeros((6, 8, 2), np.float32)
+SCENE = cv2.resize(np.random.default_rng(0).integers(0, 256, (18, 24, 3), np.uint8), (96, 72))
 
 
 def pane(left, right):
@@ -14,26 +18,33 @@ def pane(left, right):
 
 def started(logits):
     steadier = Steadier()
-    steadier.restart(logits)
+    steadier.restart(SCENE, logits)
     return steadier
 
 
 def test_one_frame_that_misses_a_pane_leaves_it_marked():
-    np.testing.assert_array_equal(
-        started(pane(0, 96)).advance(pane(0, 0), STILL, 0.2) > 0, pane(0, 96) > 0
-    )
+    assert (started(pane(0, 96)).advance(SCENE, pane(0, 0), STILL, 0.2) > 0).all()
 
 
 @pytest.mark.parametrize("rate_hz", [5, 10, 30, 60])
-@pytest.mark.parametrize("before, after, within_s", [(0, 96, 0.3), (96, 0, 0.6)])
-def test_a_change_shows_in_the_same_time_at_any_rate(rate_hz, before, after, within_s):
-    steadier = started(pane(0, before))
-    frames = range(int(within_s * rate_hz + 1e-9))
-    steadied = [steadier.advance(pane(0, after), STILL, 1 / rate_hz) for _ in frames]
+@pytest.mark.parametrize("before, after", [(0, 96), (96, 0)])
+def test_a_change_shows_within_0_3_s_at_any_rate(rate_hz, before, after):
+    steadier, frames = started(pane(0, before)), range(math.ceil(0.3 * rate_hz))
+    steadied = [steadier.advance(SCENE, pane(0, after), STILL, 1 / rate_hz) for _ in frames]
     np.testing.assert_array_equal(steadied[-1] > 0, pane(0, after) > 0)
 
 
-def test_a_turn_leaves_no_smear_and_a_pane_that_enters_is_marked_at_once():
-    turned = np.maximum(pane(0, 24), pane(54, 84))
-    steadied = started(pane(30, 60)).advance(turned, STILL + np.float32([2, 0]), 0.03)
-    np.testing.assert_allclose(steadied, turned, atol=1e-3)
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_point_that_wavers_at_the_threshold_keeps_its_side(side):
+    steadier = started(side * pane(0, 96))
+    for logit in [0.5] * 10 + [-0.5] * 10:
+        steadied = steadier.advance(SCENE, np.full((72, 96), logit, "f4"), STILL, 0.2)
+        assert (side * steadied > 0).all()
+
+
+@pytest.mark.parametrize("flow_cells", [2, 1.7, 2.3])
+def test_a_turn_leaves_no_smear_though_the_flow_is_rough(flow_cells):
+    turned = np.maximum(pane(0, 18), pane(54, 84))  # the first has just come into view
+    flow = STILL + np.float32([flow_cells, 0])
+    steadied = started(pane(30, 60)).advance(np.roll(SCENE, 24, axis=1), turned, flow, 0.03)
+    np.testing.assert_array_equal(steadied > 0, turned > 0)

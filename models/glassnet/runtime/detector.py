@@ -1,5 +1,6 @@
 """The streaming detector: one frame in, one mask out."""
 
+import math
 import time
 from functools import cached_property
 from pathlib import Path
@@ -19,13 +20,16 @@ DEFAULT_THRESHOLD = 0.5
 STAGES = ("resize", "network", "steady", "mask")
 
 
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
 class Detection:
     """One frame's result, at the frame's size."""
 
     def __init__(self, logits: NDArray[np.float32], size: Size, threshold: float) -> None:
         self._logits = cv2.resize(logits, size, interpolation=cv2.INTER_LINEAR)
-        cut = float(np.log(threshold / (1 - threshold)))
-        self.mask: Image = (self._logits > cut).view(np.uint8) * np.uint8(255)
+        self.mask: Image = (self._logits > _logit(threshold)).view(np.uint8) * np.uint8(255)
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:
@@ -80,11 +84,12 @@ class Detector:
             raise GlassError(f"the {self.backend} back end gave a non-finite value")
         self._history.remember(state)
         marks_s.append(time.perf_counter())
+        cut = _logit(self.threshold)
         if past and flow is not None:
             moved = flow * (past.elapsed_s / past.gap_s)
-            logits = self._steadier.advance(logits, moved, past.elapsed_s)
-        else:
-            self._steadier.restart(logits)
+            logits = self._steadier.advance(image, logits - cut, moved, past.elapsed_s) + cut
+        elif flow is not None:
+            self._steadier.restart(image, logits - cut)
         marks_s.append(time.perf_counter())
         found = Detection(logits, size, self.threshold)
         self._marks_s = [*marks_s, time.perf_counter()]

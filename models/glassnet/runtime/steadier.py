@@ -7,52 +7,76 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from glassnet.pictures import Image, resize
+
 Field = NDArray[np.float32]
 
-# Time constants. Glass fades more slowly than it appears, as a miss is the worse error.
-APPEAR_S, FADE_S = 0.25, 0.7
+MEMORY_S = 0.3  # the running mean's time constant
 SUREST = 4.0  # logits: no frame counts for more, so none is slow to be outvoted
-BLUR_SHARE = 0.01  # of the width: edges stay the new frame's, as flow is least exact there
+HYSTERESIS, UNDECIDED = 1.0, 0.3  # logits: a point leans to its last side, unless that was close
+BLUR_SHARE = 0.015  # of the width: edges stay the new frame's, as the mapper ranges by them
+FLOW_SIZE = (96, 72)
 
 
 class Steadier:
-    """A running mean that moves with the flow, so that a turn does not smear it."""
+    """A running mean that moves with the flow, so that a turn does not smear it.
+
+    Logits are measured from the threshold.
+    """
 
     def __init__(self) -> None:
-        self._remembered: Field | None = None
+        self._matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._matcher.setFinestScale(0)
+        self._last: tuple[Image, Field] | None = None
 
-    def restart(self, logits: Field) -> None:
-        self._remembered = logits.clip(-SUREST, SUREST)
+    def restart(self, image: Image, logits: Field) -> None:
+        self._last = _grey(image), logits.clip(-SUREST, SUREST)
 
-    def advance(self, logits: Field, flow: Field, elapsed_s: float) -> Field:
-        """`flow` is (h, w, 2): how far each point has moved since the last call, in its cells."""
-        assert self._remembered is not None
+    def advance(self, image: Image, logits: Field, flow: Field, elapsed_s: float) -> Field:
+        """`flow` is (h, w, 2): roughly how far each point has moved since, in its cells."""
+        assert self._last is not None
+        (last_grey, remembered), grey = self._last, _grey(image)
+        back = self._refined(_scaled(_reversed(flow), grey.shape), grey, last_grey)
         fresh = logits.clip(-SUREST, SUREST)
+        origins = _grid(logits.shape) + _scaled(back, logits.shape)
         # A point that has just come into view has no past, and keeps its fresh value.
         past = cv2.remap(
-            self._remembered,
-            _origins(flow, logits.shape),
-            None,
-            cv2.INTER_LINEAR,
-            fresh.copy(),
-            cv2.BORDER_TRANSPARENT,
+            remembered, origins, None, cv2.INTER_LINEAR, fresh.copy(), cv2.BORDER_TRANSPARENT
         )
-        pull = cv2.GaussianBlur(past - fresh, (0, 0), BLUR_SHARE * logits.shape[1])
-        fading, appearing = (math.exp(-elapsed_s / time_s) for time_s in (FADE_S, APPEAR_S))
-        steady = self._remembered = fresh + np.maximum(fading * pull, appearing * pull)
+        kept = math.exp(-elapsed_s / MEMORY_S)
+        lean = HYSTERESIS * (past / UNDECIDED).clip(-1, 1)
+        pull = kept * (past - fresh) + (1 - kept) * lean
+        steady = fresh + cv2.GaussianBlur(pull, (0, 0), BLUR_SHARE * logits.shape[1])
+        self._last = grey, steady
         agreement = (steady * fresh / SUREST**2).clip(0, 1)
         return np.asarray(steady + agreement * (logits - fresh), np.float32)
 
+    def _refined(self, back: Field, grey: Image, last_grey: Image) -> Field:
+        """Matching patches sharpens RAFT's flow, but what was out of view has no true match."""
+        origins = _grid(grey.shape) + back
+        outside = (origins < 0) | (origins > np.float32(FLOW_SIZE) - 1)
+        matched = self._matcher.calc(grey, last_grey, back.copy())
+        return np.where(outside[..., :1] | outside[..., 1:], back, matched)
 
-def _origins(flow: Field, shape: tuple[int, ...]) -> Field:
-    """(H, W, 2): where each pixel came from. Flow is given at the origins, so this iterates."""
-    cells, back = _grid(flow.shape), flow
+
+def _grey(image: Image) -> Image:
+    return resize(np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)), FLOW_SIZE)
+
+
+def _reversed(flow: Field) -> Field:
+    """The way back from each cell. Flow is given where points started, so this iterates."""
+    cells, arriving = _grid(flow.shape), flow
     for _ in range(2):
-        back = np.asarray(
-            cv2.remap(flow, cells - back, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE),
+        arriving = np.asarray(
+            cv2.remap(flow, cells - arriving, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE),
             np.float32,
         )
-    return _grid(shape) - cv2.resize(back * np.float32(shape[1] / flow.shape[1]), shape[::-1])
+    return -arriving
+
+
+def _scaled(flow: Field, shape: tuple[int, ...]) -> Field:
+    stretch = np.divide(shape[::-1], flow.shape[1::-1], dtype=np.float32)
+    return np.asarray(cv2.resize(flow * stretch, shape[::-1]), np.float32)
 
 
 @cache
