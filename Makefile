@@ -17,14 +17,16 @@ demo: .venv/run-$(ROS)
 	$(BIN)/glass-detector prepare
 	$(BIN)/python -m demo out/demo
 
+# A tool that the system already has gets no script in the venv, so each runs as a module.
 # ROS ships pytest plugins that do not load in a current pytest.
 test: lint
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 $(BIN)/pytest -p xdist -n 2 --dist loadfile
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 \
+		$(BIN)/python -m pytest -p xdist -n 2 --dist loadfile
 
 lint: .venv/test-$(ROS)
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
 
 .venv/made-$(ROS): pyproject.toml
 ifeq ($(ROS),wheels)
