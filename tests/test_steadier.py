@@ -48,3 +48,8 @@ def test_a_turn_leaves_no_smear_though_the_flow_is_rough(flow_cells):
     flow = STILL + np.float32([flow_cells, 0])
     steadied = started(pane(30, 60)).advance(np.roll(SCENE, 24, axis=1), turned, flow, 0.03)
     np.testing.assert_array_equal(steadied > 0, turned > 0)
+
+
+def test_an_unrelated_picture_has_no_past():
+    steadied = started(pane(0, 48)).advance(SCENE[::-1] // 2, pane(48, 96), STILL, 0.03)
+    np.testing.assert_array_equal(steadied, pane(48, 96))

@@ -16,6 +16,7 @@ SUREST = 4.0  # logits: no frame counts for more, so none is slow to be outvoted
 HYSTERESIS, UNDECIDED = 1.0, 0.3  # logits: a point leans to its last side, unless that was close
 BLUR_SHARE = 0.015  # of the width: edges stay the new frame's, as the mapper ranges by them
 FLOW_SIZE = (96, 72)
+CUT_LEVELS = 20.0  # of grey: more mismatch is a cut, or a turn that the flow has lost
 
 
 class Steadier:
@@ -37,6 +38,9 @@ class Steadier:
         assert self._last is not None
         (last_grey, remembered), grey = self._last, _grey(image)
         back = self._refined(_scaled(_reversed(flow), grey.shape), grey, last_grey)
+        if _mismatch(grey, last_grey, back) > CUT_LEVELS:
+            self.restart(image, logits)
+            return logits
         fresh = logits.clip(-SUREST, SUREST)
         origins = _grid(logits.shape) + _scaled(back, logits.shape)
         # A point that has just come into view has no past, and keeps its fresh value.
@@ -61,6 +65,14 @@ class Steadier:
 
 def _grey(image: Image) -> Image:
     return resize(np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)), FLOW_SIZE)
+
+
+def _mismatch(grey: Image, last_grey: Image, back: Field) -> float:
+    origins = _grid(grey.shape) + back
+    moved = cv2.remap(
+        last_grey, origins, None, cv2.INTER_LINEAR, grey.copy(), cv2.BORDER_TRANSPARENT
+    )
+    return float(cv2.absdiff(moved, grey).mean())
 
 
 def _reversed(flow: Field) -> Field:
