@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -38,15 +39,11 @@ class Steadier:
         assert self._last is not None
         (last_grey, remembered), grey = self._last, _grey(image)
         back = self._refined(_scaled(_reversed(flow), grey.shape), grey, last_grey)
-        if _mismatch(grey, last_grey, back) > CUT_LEVELS:
+        if cv2.absdiff(_moved(last_grey, back, grey), grey).mean() > CUT_LEVELS:
             self.restart(image, logits)
             return logits
         fresh = logits.clip(-SUREST, SUREST)
-        origins = _grid(logits.shape) + _scaled(back, logits.shape)
-        # A point that has just come into view has no past, and keeps its fresh value.
-        past = cv2.remap(
-            remembered, origins, None, cv2.INTER_LINEAR, fresh.copy(), cv2.BORDER_TRANSPARENT
-        )
+        past = _moved(remembered, _scaled(back, logits.shape), fresh)
         kept = math.exp(-elapsed_s / MEMORY_S)
         lean = HYSTERESIS * (past / UNDECIDED).clip(-1, 1)
         pull = kept * (past - fresh) + (1 - kept) * lean
@@ -67,12 +64,10 @@ def _grey(image: Image) -> Image:
     return resize(np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)), FLOW_SIZE)
 
 
-def _mismatch(grey: Image, last_grey: Image, back: Field) -> float:
-    origins = _grid(grey.shape) + back
-    moved = cv2.remap(
-        last_grey, origins, None, cv2.INTER_LINEAR, grey.copy(), cv2.BORDER_TRANSPARENT
-    )
-    return float(cv2.absdiff(moved, grey).mean())
+def _moved(past: NDArray[Any], back: Field, fresh: NDArray[Any]) -> NDArray[Any]:
+    """A point that has just come into view has no past, and keeps its fresh value."""
+    origins = _grid(fresh.shape) + back
+    return cv2.remap(past, origins, None, cv2.INTER_LINEAR, fresh.copy(), cv2.BORDER_TRANSPARENT)
 
 
 def _reversed(flow: Field) -> Field:
