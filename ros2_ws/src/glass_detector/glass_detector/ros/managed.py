@@ -4,11 +4,13 @@ import ctypes
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, Protocol
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
@@ -45,6 +47,8 @@ class ManagedNode(LifecycleNode):
             values[key] = field.default if value is None else value
         self.settings: Any = validated(kind, values)
         self.add_on_set_parameters_callback(self._change)
+        changing = next(service for service in self.services if service.srv_type is ChangeState)
+        changing.callback = partial(_refusing, changing.callback)
         self.failure: Exception | None = None
         self.teardown = ExitStack()
         self._start, self._reported = start, ""
@@ -106,6 +110,13 @@ class ManagedNode(LifecycleNode):
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
         return report
+
+
+def _refusing(change_state: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """rclpy raises on a transition that the state does not allow, which would end the node."""
+    with suppress(RuntimeError):
+        change_state(request, response)
+    return response
 
 
 def _reuse_freed_memory() -> None:
