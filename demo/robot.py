@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 import rclpy
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -146,10 +148,30 @@ class Robot(Node):
         return masks[-1]
 
     def call(self, client: Any, request: Any) -> Any:
-        self.wait(client.srv_name, client.service_is_ready)
-        answer = client.call_async(request)
-        self.wait("an answer", answer.done)
-        return answer.result()
+        """Repeat a request until it is answered: an answer sent during discovery is lost."""
+        answers, due = [], 0.0
+
+        def answered() -> bool:
+            nonlocal due
+            if any(answer.done() for answer in answers):
+                return True
+            if time.monotonic() > due and client.service_is_ready():
+                answers.append(client.call_async(request))
+                due = time.monotonic() + REPEAT_AFTER_S
+            return False
+
+        self.wait(f"an answer from {client.srv_name}", answered)
+        return next(answer.result() for answer in answers if answer.done())
+
+    def transition(self, node: str, name: str) -> bool:
+        """A transition cannot be repeated, so an unknown one first proves that answers arrive."""
+        client = self.create_client(ChangeState, f"{node}/change_state")
+        self.call(client, ChangeState.Request(transition=Transition(label="unknown")))
+        wanted = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
+        answer = client.call_async(ChangeState.Request(transition=wanted))
+        self.wait(f"{node}'s transition", answer.done)
+        self.destroy_client(client)
+        return bool(answer.result().success)
 
     def diagnosed(self, phrase: str) -> bool:
         statuses = (status for report in self.heard["/diagnostics"] for status in report.status)

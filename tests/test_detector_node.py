@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 from demo.robot import header_of, node_command, running
 from diagnostic_msgs.msg import DiagnosticArray
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
@@ -148,11 +146,9 @@ def test_two_cameras_are_listed(robot):
 
 def test_a_lifecycle_manager_starts_stops_and_restarts_it(robot, frame):
     camera = robot.create_publisher(Image, "image", 1)
-    client = robot.create_client(ChangeState, "detector_node/change_state")
 
     def change(name):
-        transition = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
-        assert robot.call(client, ChangeState.Request(transition=transition)).success
+        assert robot.transition("detector_node", name)
 
     with detecting(robot, autostart=False):
         change("CONFIGURE")
@@ -165,6 +161,14 @@ def test_a_lifecycle_manager_starts_stops_and_restarts_it(robot, frame):
             robot.wait("silence", lambda: not camera.get_subscription_count())
             change("CLEANUP")
             change("CONFIGURE")
+
+
+def test_a_transition_that_the_state_does_not_allow_is_refused(robot, frame):
+    camera = robot.create_publisher(Image, "image", 1)
+    with detecting(robot):
+        assert not robot.transition("detector_node", "CONFIGURE")
+        assert not robot.transition("detector_node", "ACTIVATE")
+        robot.show(camera, frame)
 
 
 @pytest.mark.parametrize(

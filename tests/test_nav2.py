@@ -9,8 +9,6 @@ import pytest
 import yaml
 from ament_index_python.packages import get_package_prefix
 from demo.robot import CAMERA_FRAME, START_S, header_of, lethal_points, node_command, running
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
 from rclpy.action import ActionClient
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image, LaserScan
@@ -136,9 +134,8 @@ def navigating(robot, workspace, log, plugins, costmap=None, **mapper_settings):
         running(sourced(workspace, *planner), stderr=output) as server,
     ):
         robot.processes = [mapper, server]
-        client = robot.create_client(ChangeState, "planner_server/change_state")
-        for step in (Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE):
-            assert robot.call(client, ChangeState.Request(transition=Transition(id=step))).success
+        assert robot.transition("planner_server", "CONFIGURE")
+        assert robot.transition("planner_server", "ACTIVATE")
         robot.listen(Bool, "glass_blind")
         robot.wait("sight", lambda: not all(blind.data for blind in robot.heard["glass_blind"]))
         for rig.view in straight(START.y, -4.5, x=START.x, hfov=START.hfov):
