@@ -16,9 +16,11 @@ def pane(left, right):
     return np.tile(np.where((columns >= left) & (columns < right), 9, -9), (72, 1)).astype("f4")
 
 
-def started(logits):
+def started(logits, watched_frames=10):
     steadier = Steadier()
     steadier.restart(SCENE, logits)
+    for _ in range(watched_frames):
+        steadier.advance(SCENE, logits, STILL, 0.2)
     return steadier
 
 
@@ -40,6 +42,12 @@ def test_a_point_that_wavers_at_the_threshold_keeps_its_side(side):
     for logit in [0.5] * 10 + [-0.5] * 10:
         steadied = steadier.advance(SCENE, np.full((72, 96), logit, "f4"), STILL, 0.2)
         assert (side * steadied > 0).all()
+
+
+def test_a_faint_pane_that_has_only_just_come_into_view_is_marked_at_once():
+    faint = np.full((72, 96), 1, "f4")
+    assert (started(pane(0, 0), 0).advance(SCENE, faint, STILL, 0.2) > 0).all()
+    assert (started(pane(0, 0)).advance(SCENE, faint, STILL, 0.2) < 0).all()
 
 
 @pytest.mark.parametrize("flow_cells", [2, 1.7, 2.3])

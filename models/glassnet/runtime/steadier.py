@@ -15,6 +15,7 @@ Field = NDArray[np.float32]
 MEMORY_S = 0.3  # the running mean's time constant
 SUREST = 4.0  # logits: no frame counts for more, so none is slow to be outvoted
 HYSTERESIS, UNDECIDED = 1.0, 0.3  # logits: a point leans to its last side, unless that was close
+SETTLED_S = 1.5  # in view: a younger point is held clear less, so a new pane is marked promptly
 BLUR_SHARE = 0.015  # of the width: edges stay the new frame's, as the mapper ranges by them
 FLOW_SIZE = (96, 72)
 CUT_LEVELS = 20.0  # of grey: more mismatch is a cut, or a turn that the flow has lost
@@ -29,26 +30,29 @@ class Steadier:
     def __init__(self) -> None:
         self._matcher = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._matcher.setFinestScale(0)
-        self._last: tuple[Image, Field] | None = None
+        self._last: tuple[Image, Field, Field] | None = None  # grey, mean and time in view
 
     def restart(self, image: Image, logits: Field) -> None:
-        self._last = _grey(image), logits.clip(-SUREST, SUREST)
+        self._last = _grey(image), logits.clip(-SUREST, SUREST), np.zeros_like(logits)
 
     def advance(self, image: Image, logits: Field, flow: Field, elapsed_s: float) -> Field:
         """`flow` is (h, w, 2): roughly how far each point has moved since, in its cells."""
         assert self._last is not None
-        (last_grey, remembered), grey = self._last, _grey(image)
+        (last_grey, remembered, ages_s), grey = self._last, _grey(image)
         back = self._refined(_scaled(_reversed(flow), grey.shape), grey, last_grey)
         if cv2.absdiff(_moved(last_grey, back, grey), grey).mean() > CUT_LEVELS:
             self.restart(image, logits)
             return logits
         fresh = logits.clip(-SUREST, SUREST)
-        past = _moved(remembered, _scaled(back, logits.shape), fresh)
+        back = _scaled(back, logits.shape)
+        past = _moved(remembered, back, fresh)
+        ages_s = _moved(ages_s + elapsed_s, back, np.zeros_like(fresh))
         kept = math.exp(-elapsed_s / MEMORY_S)
         lean = HYSTERESIS * (past / UNDECIDED).clip(-1, 1)
         pull = kept * (past - fresh) + (1 - kept) * lean
+        pull = np.where(pull < 0, pull * np.minimum(ages_s / SETTLED_S, 1), pull)
         steady = fresh + cv2.GaussianBlur(pull, (0, 0), BLUR_SHARE * logits.shape[1])
-        self._last = grey, steady
+        self._last = grey, steady, ages_s
         agreement = (steady * fresh / SUREST**2).clip(0, 1)
         return np.asarray(steady + agreement * (logits - fresh), np.float32)
 
