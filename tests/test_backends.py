@@ -12,10 +12,9 @@ import torch
 from glassnet import Detector, GlassError
 from glassnet.networks.step import make_step
 from glassnet.networks.stored import load_network
-from glassnet.runtime import backends, export, tensorrt_engine
+from glassnet.runtime import backends, export, graphs, tensorrt_engine
 from glassnet.runtime.cache import prepared
 from glassnet.runtime.engine import Outputs, probe
-from glassnet.runtime.graphs import CPU_OPSET
 from glassnet.runtime.onnx_engine import OnnxEngine
 from glassnet.runtime.torch_engine import TorchEngine
 from glassnet.weights import Weights
@@ -39,8 +38,9 @@ def reference(shipped):
     return probe(TorchEngine(step, step.example_inputs()), shipped.config.size)
 
 
-def test_the_exported_graph_equals_torch(shipped, reference, tmp_path):
-    onnx.save(export.step_graph(make_step(shipped), CPU_OPSET), tmp_path / "fp32.onnx")
+def test_the_exported_graph_equals_torch(shipped, reference, tmp_path, monkeypatch):
+    monkeypatch.setattr(graphs, "QUANTISED", [])
+    export.cpu_graph(shipped, tmp_path / "fp32.onnx")
     got = probe(OnnxEngine(tmp_path / "fp32.onnx", 0), shipped.config.size)
     np.testing.assert_allclose(got, reference, atol=2e-3)
 

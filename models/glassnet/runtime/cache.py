@@ -16,7 +16,8 @@ PACKAGE = Path(__file__).parent.parent
 def cache_folder(weights: Weights) -> Path:
     """Its name covers the weights, their configuration, and the code that defines the graph."""
     digest = hashlib.sha256((weights.checksum() + weights.card.config.model_dump_json()).encode())
-    runtime = (PACKAGE / "runtime" / name for name in ("engine.py", "export.py", "graphs.py"))
+    exporters = ("engine.py", "export.py", "fusions.py", "graphs.py")
+    runtime = (PACKAGE / "runtime" / name for name in exporters)
     for source in (*sorted(PACKAGE.glob("networks/*.py")), *runtime):
         digest.update(source.read_bytes())
     return user_cache_path("glass_detector") / digest.hexdigest()[:20]

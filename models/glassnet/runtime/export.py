@@ -1,11 +1,12 @@
 """Turns weights into what the back ends load. `cache.prepared` runs it as a program."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
+from torch import Tensor
 
 from glassnet.errors import GlassError
 from glassnet.files import atomic
@@ -13,22 +14,24 @@ from glassnet.networks.build import Network
 from glassnet.networks.step import Step, make_step
 from glassnet.networks.stored import load_network
 from glassnet.runtime.engine import INPUTS, OUTPUTS, probe
-from glassnet.runtime.graphs import CPU_OPSET, GPU_OPSET, save_for_cpu, to_onnx
+from glassnet.runtime.graphs import GPU_OPSET, save_for_cpu, to_onnx
 from glassnet.runtime.torch_engine import TorchEngine
 from glassnet.weights import Weights
 
 
-def step_graph(step: Step, opset: int) -> onnx.ModelProto:
+def _signature(step: Step) -> tuple[tuple[Tensor, ...], Sequence[str], Sequence[str]]:
     example = step.example_inputs()
-    return to_onnx(step, example, INPUTS[: len(example)], OUTPUTS[: step.outputs], opset)
+    return example, INPUTS[: len(example)], OUTPUTS[: step.outputs]
 
 
 def cpu_graph(network: Network, path: Path) -> None:
-    save_for_cpu(step_graph(make_step(network), CPU_OPSET), path)
+    step = make_step(network)
+    save_for_cpu(step, *_signature(step), path)
 
 
 def gpu_graph(network: Network, path: Path) -> None:
-    onnx.save(step_graph(make_step(network, half=True), GPU_OPSET), path)
+    step = make_step(network, half=True)
+    onnx.save(to_onnx(step, *_signature(step), GPU_OPSET), path)
 
 
 def reference(network: Network, path: Path) -> None:

@@ -8,9 +8,12 @@ import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
+from glassnet.runtime.fusions import fused
+
 # Opset 20 has GELU as one operator, but TensorRT is reported to read its bilinear GridSample
 # as nearest.
 CPU_OPSET, GPU_OPSET = 20, 18
+QUANTISED = ["MatMul", "Attention"]
 
 
 def to_onnx(
@@ -33,17 +36,24 @@ def to_onnx(
     return program.model_proto
 
 
-def save_for_cpu(graph: onnx.ModelProto, path: Path) -> None:
+def save_for_cpu(
+    module: nn.Module,
+    example: tuple[Tensor, ...],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    path: Path,
+) -> None:
     """FP32, but for the frozen encoder's linear layers, which are int8."""
+    graph = to_onnx(fused(module), example, inputs, outputs, CPU_OPSET)
     frozen = [
         node.name
         for node in graph.graph.node
-        if node.op_type == "MatMul" and any(".frozen." in tag.value for tag in node.metadata_props)
+        if node.op_type in QUANTISED and any(".frozen." in tag.value for tag in node.metadata_props)
     ]
     if not frozen:
         onnx.save(graph, path)
         return
     # Seven-bit weights cannot saturate the multiply-add of an x86 without VNNI.
     quantize_dynamic(
-        graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=frozen
+        graph, path, QUANTISED, per_channel=True, reduce_range=True, nodes_to_quantize=frozen
     )

@@ -15,7 +15,7 @@ from glassnet.networks.adapters import fold_adapters
 from glassnet.networks.build import Network
 from glassnet.networks.encoders import ViTPyramid
 from glassnet.pictures import Image
-from glassnet.runtime.graphs import CPU_OPSET, save_for_cpu, to_onnx
+from glassnet.runtime.graphs import save_for_cpu
 
 
 class _FrozenPart(nn.Module):
@@ -51,9 +51,9 @@ class FrozenFeatures:
     def _session(self) -> onnxruntime.InferenceSession:
         assert isinstance(self._encoder, ViTPyramid)
         part, example = _FrozenPart(self._encoder).eval(), (torch.zeros(1, *self._size[::-1], 3),)
-        graph = to_onnx(part, example, ["image"], ["features"], CPU_OPSET)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         with tempfile.TemporaryDirectory() as folder:
-            save_for_cpu(graph, path := Path(folder) / "frozen.onnx")
+            path = Path(folder) / "frozen.onnx"
+            save_for_cpu(part, example, ["image"], ["features"], path)
             return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
