@@ -149,7 +149,8 @@ class Robot(Node):
 
     def call(self, client: Any, request: Any) -> Any:
         """Repeat a request until it is answered: an answer sent during discovery is lost."""
-        answers, due = [], 0.0
+        answers: list[Any] = []
+        due = 0.0
 
         def answered() -> bool:
             nonlocal due
