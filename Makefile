@@ -11,6 +11,9 @@ TEST_EXTRAS := [test]
 VENV_FLAGS := --system-site-packages
 endif
 
+# pip compiles nothing here, so each process would otherwise compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint
 
 demo: .venv/run-$(ROS)
