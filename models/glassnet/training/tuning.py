@@ -42,9 +42,10 @@ def tune(start: Weights, photos: list[Photo], steps: int, work: Path, out: Path)
     network = learner.network.eval()
     original = deepcopy(network).to(processes.device()).requires_grad_(False)
     views = min(MOST_VIEWS, max(1, VIEWS // len(photos)))
-    own = learner.clips(photo_views(photos, views), "views")
+    sources = [*photo_views(photos, views), *photo_views(find_photos(REHEARSAL), 2)]
+    clips = learner.clips(sources, "views")
+    own, rehearsed = clips[: views * len(photos)], clips[views * len(photos) :]
     own += own[: len(photos)] * (views - 2)  # so that half of the draws are whole pictures
-    rehearsed = learner.clips(photo_views(find_photos(REHEARSAL), 2), "rehearsal")
     mix = Mix(own, [], rehearsed, BATCH, OWN / BATCH)
 
     def loss(rng: Generator) -> Tensor:
