@@ -7,15 +7,19 @@ import torch
 
 from conftest import SMALL, TOY
 from glassnet import Detector, GlassError
+from glassnet.networks.build import build_network
 from glassnet.networks.stored import load_network
+from glassnet.pictures import resize
 from glassnet.training import loop, stages
 from glassnet.training.clips import Clip, as_batch, read_clips
 from glassnet.training.drafts import considered, draft_labels, least_sure
 from glassnet.training.evaluation import Evaluation
+from glassnet.training.features import FrozenFeatures
 from glassnet.training.learner import Learner
 from glassnet.training.muon import Muon
 from glassnet.training.photos import find_photos
 from glassnet.training.recipe import Recipe
+from glassnet.training.rounding import rounded_products
 from glassnet.training.scenes.store import find_shots
 from glassnet.training.stages import Corpus, Trainer
 from glassnet.training.supply import Batch, FreshBatches, Mix
@@ -90,10 +94,11 @@ def test_the_head_stage_leaves_the_encoder_as_it_was_and_in_the_file(trained, da
 def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, data):
     image, labels = data.photos[0].read()
     labels[:48] = 128
-    batch = Batch(as_batch([image]), None, torch.from_numpy(labels)[None, None], [1])
-    lesson = Teacher(trained).lesson(batch, (64, 48))
-    assert lesson.images.shape == (1, 3, 48, 64)
-    taught = lesson.labels[0, 0].numpy()
+    both = torch.from_numpy(labels).repeat(2, 1, 1, 1)
+    lesson = Teacher(trained).lesson(Batch(as_batch([image] * 2), None, both, [1, 1]), (64, 48), 1)
+    assert lesson.images.shape == (2, 3, 48, 64)
+    taught, rendered = lesson.labels[:, 0].numpy()
+    assert (rendered == labels[1::2, 1::2]).all()
     assert not (taught == 128).any()
     assert (taught[24:] > 128).mean() == 0.5
     assert ((taught[:24] > 128) == (taught[24:] > 128)).mean() > 0.7
@@ -125,6 +130,19 @@ def test_a_tuned_encoder_is_stored_and_only_its_own_stage_moves_it(bundled, data
     loaded = load_network(Weights.open(tmp_path / "tuned")).encoder.frozen_features(image)
     rounding = 0.1 * features[2].std() if bundled else 0.05 * (features[2] - features[1]).std()
     assert (loaded - features[2]).std() < rounding
+
+
+def test_rounded_products_err_as_the_cpu_engine_does_and_pass_gradients(frames):
+    encoder = SMALL.encoder.model_copy(update={"size": (112, 84), "taps": (0,)})
+    network = build_network(SMALL.model_copy(update={"size": (128, 96), "encoder": encoder}), True)
+    image = resize(frames[0], (128, 96))
+    with rounded_products(network):
+        imitated = network.encoder.frozen_features(as_batch([image]))
+    exact = network.encoder.frozen_features(as_batch([image]))
+    real = FrozenFeatures(network)(image).movedim(3, 1)
+    assert (imitated - real).std() < 0.5 * (exact - real).std()
+    imitated.square().sum().backward()
+    assert network.encoder.frozen.blocks[0].attn.qkv.up.grad.any()
 
 
 def test_a_cached_view_comes_back_and_mirrors_whole(tmp_path):

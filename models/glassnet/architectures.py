@@ -61,6 +61,15 @@ MVGD_NANO = MVGD_SMALL.model_copy(
         "bundles_encoder": True,
     }
 )
+# A teacher for the other two, with four times the encoder.
+MVGD_BASE = MVGD_SMALL.model_copy(
+    update={
+        "encoder": _DINOV2_SMALL.model_copy(
+            update={"name": "vit_base_patch14_dinov2.lvd142m", "adapter_rank": 0}
+        ),
+        "bundles_encoder": True,
+    }
+)
 MVGD_PAPER = MVGDConfig(
     size=(384, 384),
     encoder=_SWIN_B,
@@ -74,6 +83,7 @@ MVGD_PAPER = MVGDConfig(
 ARCHITECTURES: dict[str, Config] = {
     "mvgd-small": MVGD_SMALL,
     "mvgd-nano": MVGD_NANO,
+    "mvgd-base": MVGD_BASE,
     "mvgd-paper": MVGD_PAPER,
     "cagnet-small": CAGNetConfig(
         size=MVGD_SMALL.size, encoder=_DINOV2_SMALL, widths=(16, 32, 48, 64), upscale=2

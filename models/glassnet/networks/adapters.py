@@ -20,10 +20,13 @@ class Adapted(nn.Module):
         change = functional.linear(functional.linear(tokens, self.down), self.up)
         return functional.linear(tokens, self.weight, self.bias) + change
 
+    def merged(self) -> Tensor:
+        return self.weight + self.up @ self.down
+
     @torch.no_grad()
     def folded(self) -> nn.Linear:
         linear = nn.Linear(self.down.shape[1], len(self.up), device="meta")
-        linear.weight = nn.Parameter(self.weight + self.up @ self.down, requires_grad=False)
+        linear.weight = nn.Parameter(self.merged(), requires_grad=False)
         linear.bias = self.bias
         return linear
 

@@ -12,6 +12,11 @@ from glassnet.weights import Tensors, Weights
 LARGEST_LEVEL, SCALE_SUFFIX = 64, ".scale"
 
 
+def row_steps(matrix: Tensor) -> Tensor:
+    """The spacing of that grid, in each row."""
+    return matrix.abs().amax(1, keepdim=True).clamp(min=1e-12) / LARGEST_LEVEL
+
+
 def trained_state(network: nn.Module) -> dict[str, Tensor]:
     """The state dict without the frozen encoder."""
     frozen = {name for name, value in network.named_parameters() if not value.requires_grad}
@@ -27,7 +32,7 @@ def stored_tensors(network: Network) -> Tensors:
     if network.config.bundles_encoder:
         for name, value in network.state_dict().items():
             if name not in state and value.ndim == 2:
-                scale = value.abs().amax(1, keepdim=True).clamp(min=1e-12) / LARGEST_LEVEL
+                scale = row_steps(value)
                 state |= {name: (value / scale).round().to(torch.int8), name + SCALE_SUFFIX: scale}
             state.setdefault(name, value)
     return {name: value.contiguous().numpy() for name, value in state.items()}

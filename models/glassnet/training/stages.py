@@ -5,6 +5,7 @@ CAGNet has only the second and third stages.
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from glassnet.training.loop import Method
 from glassnet.training.masks import GLASS
 from glassnet.training.photos import Photo
 from glassnet.training.recipe import Recipe
+from glassnet.training.rounding import rounded_products
 from glassnet.training.scenes.store import Shot
 from glassnet.training.supply import Batch, FreshBatches, Mix, cached_batch
 from glassnet.training.teacher import Teacher
@@ -31,6 +33,7 @@ FOR_FLOW, FOR_MASKS = Method(decay=1e-4), Method()
 FOR_ADAPTERS = Method(rate=3e-4, pretrained_rate=2e-4)
 FOR_WHOLE_ENCODERS = Method(rate=3e-4, pretrained_rate=2e-5)
 COARSE_PHOTO_SHARE, PHOTO_SHARE = 0.3, 0.5  # of a batch; renders are the rest
+ROUNDED_SHARE = 0.5  # of the steps that tune an encoder, so that it suits a CPU and a GPU alike
 
 Supply = Callable[[Generator], Batch]
 
@@ -103,7 +106,9 @@ class Trainer:
         def loss(rng: Generator) -> Tensor:
             batch = supply(rng)
             frozen = None if tunes_encoder else learner.with_features(batch).frozen
-            return still_loss(learner.network, batch.images, frozen, batch.labels)
+            rounds = tunes_encoder and rng.random() < ROUNDED_SHARE
+            with rounded_products(learner.network) if rounds else nullcontext():
+                return still_loss(learner.network, batch.images, frozen, batch.labels)
 
         learner.stage(stage, learner.single_frame, loss, method, steps)
 
@@ -121,7 +126,10 @@ class Trainer:
             real, rendered = clips[: len(photos)], clips[len(photos) :]
             glazed = [clip for clip in real if clip.has_glass]
             supply = partial(cached_batch, Mix(real, glazed, rendered, size, photo_share))
-        return (lambda rng: teacher.lesson(supply(rng), student.config.size)) if teacher else supply
+        if not teacher:
+            return supply
+        taught = round(size * photo_share)
+        return lambda rng: teacher.lesson(supply(rng), student.config.size, taught)
 
     @cached_property
     def _teacher(self) -> Teacher | None:

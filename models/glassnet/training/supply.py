@@ -40,6 +40,7 @@ class Mix(Generic[T]):
     photo_share: float
 
     def draw(self, rng: Generator) -> list[T]:
+        """Photos first."""
         photos = round(self.size * self.photo_share)
         with_glass = self.glass_photos or self.photos
         pools = [with_glass if rng.random() < GLASS_SHARE else self.photos for _ in range(photos)]

@@ -20,11 +20,16 @@ class Teacher:
         self.network.to(memory_format=torch.channels_last)
 
     @torch.no_grad()
-    def lesson(self, batch: Batch, size: Size) -> Batch:
-        """A batch at the teacher's size becomes one at the student's."""
-        shape, logits = size[::-1], self.network.glance(batch.images, batch.frozen)
-        known = functional.interpolate(batch.labels.float(), shape, mode="nearest-exact")
+    def lesson(self, batch: Batch, size: Size, photos: int) -> Batch:
+        """A batch at the teacher's size becomes one at the student's.
+
+        Its first frames are photos. The rest are renders, whose labels are exact and stay.
+        """
+        shape, frozen = size[::-1], None if batch.frozen is None else batch.frozen[:photos]
+        logits = self.network.glance(batch.images[:photos], frozen)
+        labels = functional.interpolate(batch.labels, shape, mode="nearest-exact")
+        known = labels[:photos].float()
         share = torch.where(known == IGNORE, 1, TEACHER_SHARE)
         mixed = known.lerp(GLASS * rescale(logits.float(), shape).sigmoid(), share).round()
-        labels = torch.where(mixed == IGNORE, IGNORE - 1, mixed).to(torch.uint8)
+        labels[:photos] = torch.where(mixed == IGNORE, IGNORE - 1, mixed)
         return Batch(rescale(batch.images, shape), None, labels, batch.lengths)

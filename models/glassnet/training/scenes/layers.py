@@ -33,12 +33,11 @@ class Layers:
         np.savez(path, **vars(self))
 
     def without_glass(self, region: NDArray[np.bool_]) -> "Layers":
-        kept = ~region
         return replace(
             self,
-            mirrored=self.mirrored * kept[..., None],
-            coverage=self.coverage * kept,
-            finish=self.finish * kept,
+            mirrored=np.where(region[..., None], np.float16(0), self.mirrored),
+            coverage=np.where(region, np.float16(0), self.coverage),
+            finish=self.finish * ~region,
         )
 
     @property
