@@ -91,6 +91,17 @@ def test_the_head_stage_leaves_the_encoder_as_it_was_and_in_the_file(trained, da
     assert {name.split(".")[0] for name in moved} == {"coarse_decoder"}
 
 
+def test_a_share_of_the_start_is_blended_back(trained, data, tmp_path):
+    start, changes = trained.tensors["coarse_decoder.head.weight"], []
+    for percent in (0, 30):
+        learner = Learner(TOY, 0, tmp_path, trained)
+        recipe = BRIEF.model_copy(update={"coarse_steps": 3, "kept_percent": percent})
+        Trainer(learner, recipe, data).train_coarse()
+        changes.append(learner.network.coarse_decoder.head.weight.detach().numpy() - start)
+    assert changes[0].any()
+    np.testing.assert_allclose(changes[1], 0.7 * changes[0], atol=1e-6)
+
+
 def test_a_teacher_fills_ignored_pixels_and_only_softens_known_ones(trained, data):
     image, labels = data.photos[0].read()
     labels[:48] = 128

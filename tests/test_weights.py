@@ -21,7 +21,7 @@ def test_weights_of_release_0_1_0_still_fit_their_network(tmp_path):
 
 
 def test_a_bundled_encoder_needs_no_hub_and_is_close_to_the_original(tmp_path, monkeypatch):
-    network, image = MVGDNet(MVGD_NANO, pretrained=True).eval(), torch.rand(1, 3, 192, 256)
+    network, image = MVGDNet(MVGD_NANO, pretrained=True).eval(), torch.rand(1, 3, 160, 224)
     Weights(tmp_path / "nano", Card(config=MVGD_NANO, licence=""), stored_tensors(network)).save()
     monkeypatch.setenv(encoders.ENCODER_FOLDER_VARIABLE, str(tmp_path / "nowhere"))
     loaded = load_network(Weights.open(tmp_path / "nano"))

@@ -50,14 +50,14 @@ MVGD_SMALL = MVGDConfig(
     refine_coarse=True,
     upscale=2,
 )
-# Nine of the twelve blocks, on under half of the tokens.
+# Nine of the twelve blocks, on a third of the tokens.
 MVGD_NANO = MVGD_SMALL.model_copy(
     update={
-        "size": (256, 192),
+        "size": (224, 160),
         "encoder": _DINOV2_SMALL.model_copy(
-            update={"size": (224, 168), "taps": (2, 5, 8), "neck_blocks": 2, "adapter_rank": 0}
+            update={"size": (196, 140), "taps": (2, 5, 8), "neck_blocks": 2, "adapter_rank": 0}
         ),
-        "raft": MVGD_SMALL.raft.model_copy(update={"size": (128, 96)}),
+        "raft": MVGD_SMALL.raft.model_copy(update={"size": (112, 80)}),
         "bundles_encoder": True,
     }
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 
 import torch
@@ -86,6 +87,15 @@ class Learner:
         yield
         trained.requires_grad_(True)
         encoder.train()
+
+    @contextmanager
+    def partly_undone(self, share: float) -> Iterator[None]:
+        """A blend of weights from before and after new data knows both, and beats either."""
+        before = deepcopy(trained_state(self.network))
+        yield
+        for name, value in trained_state(self.network).items():
+            if value.is_floating_point():
+                value.lerp_(before[name], share)
 
     def take_torchvision_raft(self) -> None:
         assert isinstance(self.network, MVGDNet)

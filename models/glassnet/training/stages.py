@@ -75,7 +75,8 @@ class Trainer:
             self._train_stills("head", FOR_MASKS, self.recipe.head_steps, tunes_encoder=False)
 
     def train_coarse(self) -> None:
-        self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps, tunes_encoder=False)
+        with self.learner.partly_undone(self.recipe.kept_percent / 100):
+            self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps, tunes_encoder=False)
 
     def train_encoder(self) -> None:
         whole = self.learner.network.config.bundles_encoder
