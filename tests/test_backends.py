@@ -1,5 +1,6 @@
 """The shipped weights on every back end, as far as this machine can run it."""
 
+import os
 import subprocess
 import sys
 from unittest import mock
@@ -20,6 +21,11 @@ from glassnet.runtime.torch_engine import TorchEngine
 from glassnet.weights import Weights
 
 HAS_GPU = backends.has_nvidia_gpu()
+SLOW = pytest.mark.skipif(not os.environ.get("SLOW_TESTS"), reason="set SLOW_TESTS=1")
+# Each of these exports takes about a minute.
+cagnet_on_request = pytest.mark.parametrize(
+    "weights", ["mvgd-small", pytest.param("cagnet-small", marks=SLOW)], indirect=True
+)
 
 
 @pytest.fixture(scope="module", params=["mvgd-small", "cagnet-small"])
@@ -38,6 +44,7 @@ def reference(shipped):
     return probe(TorchEngine(step, step.example_inputs()), shipped.config.size)
 
 
+@cagnet_on_request
 def test_the_exported_graph_equals_torch(shipped, reference, tmp_path, monkeypatch):
     monkeypatch.setattr(graphs, "QUANTISED", [])
     export.cpu_graph(shipped, tmp_path / "fp32.onnx")
@@ -90,6 +97,7 @@ def test_tensorrt_builds_an_engine_and_caches_it(weights, tmp_path):
         assert tensorrt_engine.cached_plan(trt, graph, "one GPU") == b"rebuilt"
 
 
+@cagnet_on_request
 def test_torch_tensorrt_converts_every_operator(shipped):
     step = make_step(shipped, half=True)
     program = torch.export.export(step, step.example_inputs())
