@@ -143,6 +143,21 @@ def test_a_tuned_encoder_is_stored_and_only_its_own_stage_moves_it(bundled, data
     assert (loaded - features[2]).std() < rounding
 
 
+def test_only_the_last_blocks_are_tuned_and_their_start_is_blended_back(data, tmp_path):
+    brief = SMALL.encoder.model_copy(update={"size": (112, 84), "taps": (1,), "adapter_rank": 0})
+    config = SMALL.model_copy(update={"size": (128, 96), "encoder": brief, "bundles_encoder": True})
+    moves = []
+    for percent in (0, 50):  # the second run resumes at the first one's end
+        learner = Learner(config, 0, tmp_path)
+        matrices = [block.mlp.fc1.weight for block in learner.network.encoder.frozen.blocks]
+        start = torch.stack(matrices)
+        recipe = Recipe(encoder_steps=2, encoder_blocks=1, kept_percent=percent, batch=2, loaders=1)
+        Trainer(learner, recipe, data).train_encoder()
+        moves.append(torch.stack(matrices) - start)
+    assert [bool(move.any()) for move in moves[0]] == [False, True]
+    torch.testing.assert_close(moves[1], moves[0] / 2, atol=1e-7, rtol=0.01)
+
+
 def test_rounded_products_err_as_the_cpu_engine_does_and_pass_gradients(frames):
     encoder = SMALL.encoder.model_copy(update={"size": (112, 84), "taps": (0,)})
     network = build_network(SMALL.model_copy(update={"size": (128, 96), "encoder": encoder}), True)

@@ -65,14 +65,15 @@ class Learner:
         return batch
 
     @contextmanager
-    def thawed(self) -> Iterator[None]:
-        """Lets a bundled ViT's blocks be trained whole. Any other has only its adapters.
+    def thawed(self, last: int) -> Iterator[None]:
+        """Frees a bundled ViT's `last` blocks, or all for 0. Any other has only its adapters.
 
         The patch embedding stays, as two small steps on it scramble every feature.
         """
         encoder = self.network.encoder
-        whole = isinstance(encoder, ViTPyramid) and self.network.config.bundles_encoder
-        blocks = self.network.get_submodule("encoder.frozen.blocks") if whole else nn.Module()
+        blocks = nn.Module()
+        if isinstance(encoder, ViTPyramid) and self.network.config.bundles_encoder:
+            blocks = encoder.frozen.blocks[-last:]
         blocks.requires_grad_(True)
         yield
         blocks.requires_grad_(False)

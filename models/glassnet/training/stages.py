@@ -31,7 +31,7 @@ from glassnet.weights import Weights
 
 FOR_FLOW, FOR_MASKS = Method(decay=1e-4), Method()
 FOR_ADAPTERS = Method(rate=3e-4, pretrained_rate=2e-4)
-FOR_WHOLE_ENCODERS = Method(rate=3e-4, pretrained_rate=2e-5)
+FOR_WHOLE_ENCODERS = Method(rate=5e-4, pretrained_rate=1e-4)
 COARSE_PHOTO_SHARE, PHOTO_SHARE = 0.3, 0.5  # of a batch; renders are the rest
 ROUNDED_SHARE = 0.5  # of the steps that tune an encoder, so that it suits a CPU and a GPU alike
 
@@ -79,10 +79,13 @@ class Trainer:
             self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps, tunes_encoder=False)
 
     def train_encoder(self) -> None:
-        whole = self.learner.network.config.bundles_encoder
-        with self.learner.thawed():
-            method = FOR_WHOLE_ENCODERS if whole else FOR_ADAPTERS
-            self._train_stills("encoder", method, self.recipe.encoder_steps, tunes_encoder=True)
+        learner, recipe = self.learner, self.recipe
+        method = FOR_WHOLE_ENCODERS if learner.network.config.bundles_encoder else FOR_ADAPTERS
+        with (
+            learner.thawed(recipe.encoder_blocks),
+            learner.partly_undone(recipe.kept_percent / 100),
+        ):
+            self._train_stills("encoder", method, recipe.encoder_steps, tunes_encoder=True)
 
     def train_triplets(self, network: MVGDNet) -> None:
         triplets = list(render_views(self.corpus.shots, 3, 1))
