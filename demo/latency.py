@@ -6,6 +6,7 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any, cast
 
 import cv2
@@ -22,7 +23,8 @@ from glassnet.training.scenes.store import Shot
 from glassnet.weights import DEFAULT_MODEL
 
 SIZES = ((320, 240), (640, 480), (1920, 1080), (3840, 2160))
-COLUMNS = ("python_call_ms", "in_node_ms", "to_mask_ms", "to_points_ms")
+COLUMNS = ("python_call_ms", "in_node_ms", "to_mask_ms", "to_points_ms", "added_ms")
+LAPS, LAP_S = 3, 10.0
 
 
 def time_drive(
@@ -31,11 +33,12 @@ def time_drive(
     """Medians in ms. Each frame goes through the nodes, and then through `detector` alone.
 
     `in_node_ms` leaves out this program's own packing of the frame and unpacking of the mask.
+    `added_ms` is its excess over the same frame's call, so a drifting host hardly moves it.
     """
     shot, clouds, times = Shot.load(DRIVE), robot.heard["glass_points"], []
     arrivals = robot.heard["arrivals"]
-    for index, recorded in enumerate(shot.views):
-        view = replace(recorded, stamp_s=start_s + recorded.stamp_s)
+    for lap, (index, recorded) in product(range(LAPS), enumerate(shot.views)):
+        view = replace(recorded, stamp_s=start_s + lap * LAP_S + recorded.stamp_s)
         rgb, header = resize(read_picture(shot.image_path(index)), size), header_of(view)
         message = image_message(header, rgb)
         if camera.msg_type is CompressedImage:
@@ -55,7 +58,8 @@ def time_drive(
         robot.pause(0.05)
         called = time.time()
         detector(rgb, view.stamp_s)
-        times.append((time.time() - called, arrivals[0] - sent, masked - start, mapped - start))
+        alone, in_node = time.time() - called, arrivals[0] - sent
+        times.append((alone, in_node, masked - start, mapped - start, in_node - alone))
         robot.heard["glass_mask"].clear()
     medians = (1000 * np.median(times, axis=0)).round(1).tolist()
     return dict(zip(COLUMNS, medians, strict=True))
