@@ -66,6 +66,7 @@ def test_masks_agree_with_torch(name, weights, frames):
         assert np.abs(got.confidence - expected.confidence).mean() < 0.01
 
 
+@cagnet_on_request
 def test_the_fp16_graph_is_close_and_keeps_fragile_steps_in_fp32(weights, reference):
     path = prepared(weights, "gpu.onnx")
     error = np.abs(probe(OnnxEngine(path, 0), weights.card.config.size) - reference)
@@ -81,6 +82,7 @@ def test_the_fp16_graph_is_close_and_keeps_fragile_steps_in_fp32(weights, refere
     assert made_by(*fragile) == {onnx.TensorProto.FLOAT}
 
 
+@cagnet_on_request
 def test_tensorrt_builds_an_engine_and_caches_it(weights, tmp_path):
     trt = pytest.importorskip("tensorrt_rtx")
     graph = tmp_path / "gpu.onnx"
