@@ -82,6 +82,13 @@ def test_a_run_starts_from_the_tensors_that_fit(trained, data, tmp_path):
     np.testing.assert_array_equal(head, trained.tensors["coarse_decoder.head.weight"])
 
 
+def test_a_tuned_encoder_carries_over_to_another_configuration(tmp_path):
+    start = Weights.open("mvgd-nano")
+    config = start.card.config.model_copy(update={"uses_flow": False})
+    ours = Learner(config, 0, tmp_path, start).network.encoder.state_dict()
+    torch.testing.assert_close(ours, load_network(start).encoder.state_dict())
+
+
 def test_the_head_stage_leaves_the_encoder_as_it_was_and_in_the_file(trained, data, tmp_path):
     learner = Learner(TOY, 0, tmp_path, trained)
     Trainer(learner, BRIEF.model_copy(update={"head_steps": 3}), data).train_head()

@@ -27,13 +27,13 @@ class Learner:
     """Checkpoints and cached views go in `work`, so that a killed run resumes."""
 
     def __init__(self, config: Config, seed: int, work: Path, start: Weights | None = None) -> None:
-        """Of `start`, it takes every trained tensor that has the same name and shape here."""
+        """Of `start`, it takes every tensor that fits and that its own file will hold."""
         self.seed, self.work = seed, work
         torch.manual_seed(seed)
         state = state_of(start) if start else {}
         bundled = bool(start and start.card.config == config and config.bundles_encoder)
         self.network = build_network(config, pretrained=not bundled)
-        own = self.network.state_dict() if bundled else trained_state(self.network)
+        own = self.network.state_dict() if config.bundles_encoder else trained_state(self.network)
         for name, value in state.items():
             if name in own and own[name].shape == value.shape:
                 own[name].copy_(value)
