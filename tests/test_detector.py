@@ -5,6 +5,7 @@ import pytest
 from glassnet import Detector, GlassError
 from glassnet.pictures import read_picture, resize
 from glassnet.runtime.history import History
+from glassnet.runtime.overlap import OverlappingDetector
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +55,29 @@ def test_history_counts_until_it_is_reset(detector, frames):
     assert not np.array_equal([detector(frame) for frame in frames][-1].confidence, alone)
     detector.reset()
     np.testing.assert_array_equal(detector(frames[2]).confidence, alone)
+
+
+def test_overlapped_frames_give_the_results_of_calls_in_turn(drive):
+    overlapping, plain = OverlappingDetector("mvgd-nano", threads=2), Detector("mvgd-nano")
+    film = [(read_picture(drive.image_path(i)), i / 15) for i in range(12)]
+    film[9] = film[9][0][::2, ::2], film[9][1]
+    expected = [plain(*frame).confidence for frame in film]
+    for _ in range(20):  # until the second engine has loaded
+        started = [(overlapping.submit(*frame), overlapping.busy) for frame in film]
+        for (found, _), confidence in zip(started, expected, strict=True):
+            np.testing.assert_allclose(found.result().confidence, confidence, atol=1e-4)
+        if all(busy for _, busy in started[2:9]):
+            break
+    else:
+        pytest.fail("the frames never overlapped")
+    mixed = [overlapping.submit(*frame, overlap=i % 3 > 0) for i, frame in enumerate(film)]
+    np.testing.assert_allclose(mixed[8].result().confidence, expected[8], atol=1e-4)
+    overlapping.close()
+
+
+def test_one_thread_never_overlaps(frames):
+    limited = OverlappingDetector("mvgd-nano", threads=1)
+    assert all(limited.submit(frames[0], i / 15).done() for i in range(30))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (241, 427), (1920, 1080)])

@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
-from glass_detector.images import pixels
+from glass_detector.images import pixels, stamp_seconds
 from glass_detector.ros.messages import image_message
 from glassnet import Detector
 
@@ -110,6 +110,23 @@ def test_a_flood_is_dropped_and_the_newest_frame_wins(robot, frame):
         assert robot.figure("latency_ms") >= robot.figure("frame_ms") > 0
         assert robot.figure("rate_hz") > 0
     assert len(robot.heard["glass_mask"]) < 60
+
+
+def test_a_node_that_is_behind_publishes_in_order_and_ends_cleanly_in_mid_stream(robot, frame):
+    camera, masks = robot.create_publisher(Image, "image", 1), robot.heard["glass_mask"]
+
+    def filmed():
+        seconds, frame.header.stamp.nanosec = divmod(frame.header.stamp.nanosec + 10**7, 10**9)
+        frame.header.stamp.sec += seconds
+        camera.publish(frame)
+        robot.pause(0.005)
+        return len(masks) >= 50
+
+    with detecting(robot, model="mvgd-nano", threads=2):
+        robot.wait("fifty masks", filmed)
+    stamps = [stamp_seconds(mask) for mask in masks]
+    assert stamps == sorted(set(stamps))
+    assert all((pixels(mask) == pixels(masks[0])).mean() > 0.9 for mask in masks)
 
 
 def test_settings_change_live_and_a_bad_one_is_refused_with_its_range(robot, frame, expected):

@@ -4,6 +4,7 @@ import math
 import time
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 from glassnet.errors import GlassError
 from glassnet.pictures import Image, Size, resize
 from glassnet.runtime.backends import error_against_fp32, open_backend
-from glassnet.runtime.history import History
+from glassnet.runtime.engine import Engine, Outputs
+from glassnet.runtime.history import History, Past
 from glassnet.runtime.steadier import Steadier
 from glassnet.weights import DEFAULT_MODEL, Weights
 
@@ -37,6 +39,21 @@ class Detection:
         return np.asarray(0.5 + 0.5 * np.tanh(0.5 * self._logits), dtype=np.float32)
 
 
+class Job(NamedTuple):
+    """A frame that is ready for the network. Its past holds calls that give `Outputs`."""
+
+    image: Image
+    size: Size  # of the result
+    past: Past | None
+    marks_s: tuple[float, float]
+
+    def run(self, engine: Engine) -> Outputs:
+        if not self.past:
+            return engine(self.image, None)
+        previous, older = self.past.states
+        return engine(self.image, (previous().state, older().state))
+
+
 class Detector:
     """Finds glass in one camera's frames. Make it on the thread that will call it.
 
@@ -53,7 +70,7 @@ class Detector:
     ) -> None:
         if not 0 < threshold < 1:
             raise GlassError(f"threshold is {threshold}, but must lie between 0 and 1")
-        self.threshold = threshold
+        self.threshold, self.threads = threshold, threads
         self.weights = Weights.open(model)
         self.backend, self._engine, self.fallbacks = open_backend(backend, self.weights, threads)
         self._history, self._steadier = History(), Steadier()
@@ -67,33 +84,7 @@ class Detector:
 
         The result has the frame's (width, height), unless `size` gives another.
         """
-        frame = np.asarray(frame)
-        if frame.dtype != np.uint8 or frame.shape[2:] != (3,) or not frame.size:
-            raise GlassError(f"expected an (H, W, 3) uint8 frame, got {frame.shape} {frame.dtype}")
-        size = size or (frame.shape[1], frame.shape[0])
-        if size != self._size:
-            self.reset()
-            self._size = size
-        marks_s = [time.perf_counter()]
-        image = resize(frame, self.weights.card.config.size)
-        marks_s.append(time.perf_counter())
-        past = self._history.advance(stamp)
-        logits, state, flow = self._engine(image, past and past.states)
-        if not np.isfinite(logits.sum() + (0 if flow is None else flow.sum())):
-            self.reset()
-            raise GlassError(f"the {self.backend} back end gave a non-finite value")
-        self._history.remember(state)
-        marks_s.append(time.perf_counter())
-        cut = _logit(self.threshold)
-        if past and flow is not None:
-            moved = flow * (past.elapsed_s / past.gap_s)
-            logits = self._steadier.advance(image, logits - cut, moved, past.elapsed_s) + cut
-        elif flow is not None:
-            self._steadier.restart(image, logits - cut)
-        marks_s.append(time.perf_counter())
-        found = Detection(logits, size, self.threshold)
-        self._marks_s = [*marks_s, time.perf_counter()]
-        return found
+        return self._detect(self._begin(frame, stamp, size))
 
     @property
     def stages_ms(self) -> dict[str, float]:
@@ -105,4 +96,37 @@ class Detector:
 
     def reset(self) -> None:
         """Forget the history: the next frame is unrelated to the last."""
-        self._history.clear()
+        self._size = (0, 0)
+
+    def _begin(self, frame: Image, stamp: float | None, size: Size | None) -> Job:
+        frame = np.asarray(frame)
+        if frame.dtype != np.uint8 or frame.shape[2:] != (3,) or not frame.size:
+            raise GlassError(f"expected an (H, W, 3) uint8 frame, got {frame.shape} {frame.dtype}")
+        size = size or (frame.shape[1], frame.shape[0])
+        if size != self._size:
+            self._history.clear()
+            self._size = size
+        started_s = time.perf_counter()
+        image = resize(frame, self.weights.card.config.size)
+        return Job(image, size, self._history.advance(stamp), (started_s, time.perf_counter()))
+
+    def _detect(self, job: Job) -> Detection:
+        outputs = job.run(self._engine)
+        self._history.remember(lambda: outputs)
+        return self._finish(job, outputs)
+
+    def _finish(self, job: Job, outputs: Outputs) -> Detection:
+        (logits, _, flow), past, threshold = outputs, job.past, self.threshold
+        if not np.isfinite(logits.sum() + (0 if flow is None else flow.sum())):
+            self.reset()
+            raise GlassError(f"the {self.backend} back end gave a non-finite value")
+        marks_s, cut = [*job.marks_s, time.perf_counter()], _logit(threshold)
+        if past and flow is not None:
+            moved = flow * (past.elapsed_s / past.gap_s)
+            logits = self._steadier.advance(job.image, logits - cut, moved, past.elapsed_s) + cut
+        elif flow is not None:
+            self._steadier.restart(job.image, logits - cut)
+        marks_s.append(time.perf_counter())
+        found = Detection(logits, job.size, threshold)
+        self._marks_s = [*marks_s, time.perf_counter()]
+        return found

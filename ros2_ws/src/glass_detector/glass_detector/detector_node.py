@@ -6,6 +6,10 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import cv2
@@ -19,16 +23,28 @@ from glass_detector.ros.managed import ManagedNode, run_node
 from glass_detector.ros.messages import image_message
 from glass_detector.ros.rate import Rate
 from glass_detector.settings import DetectorSettings
-from glassnet import Detector, GlassError
+from glassnet import GlassError
+from glassnet.pictures import Image as Picture
 from glassnet.pictures import resize
+from glassnet.runtime.detector import Detection
+from glassnet.runtime.overlap import OverlappingDetector
 
 # Grey levels of standard deviation. A covered lens shows less, and must not read as "no glass".
 LEAST_CONTRAST = 3.0
-SILENT_AFTER_S, RATE_POLL_S = 2.0, 0.005
+SILENT_AFTER_S, RATE_POLL_S, HANDOVER_S = 2.0, 0.005, 0.0003
+
+
+def _is_blank(rgb: Picture) -> bool:
+    """Shrinking averages a dark sensor's noise away."""
+    thumbnail = resize(rgb, (rgb.shape[1] // 8, rgb.shape[0] // 8))
+    return bool(cv2.meanStdDev(thumbnail)[1].max() < LEAST_CONTRAST)
 
 
 class Detecting:
-    """One inference thread takes the newest frame; older ones are dropped and counted."""
+    """One inference thread takes the newest frame; older ones are dropped and counted.
+
+    Frames overlap only while the node is behind the camera.
+    """
 
     def __init__(self, node: ManagedNode, settings: DetectorSettings) -> None:
         self._node, self._settings = node, settings
@@ -38,9 +54,9 @@ class Detecting:
         self._newest: deque[tuple[float, Any]] = deque(maxlen=1)  # with its time of arrival
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._rate = Rate()
-        self._detector: Detector | None = None
+        self._detector: OverlappingDetector | None = None
         self._problem: str | None = None
-        self._heard_at = self._started = -math.inf
+        self._heard_at = self._started = self._finished = -math.inf
         self._figures: dict[str, Any] = {"masks": 0, "dropped": 0, "unusable": 0}
         self._feed = CameraFeed(node, settings.reliability, self._receive)
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -66,6 +82,7 @@ class Detecting:
         self._figures["dropped"] += len(self._newest)
         self._newest.append((self._heard_at, message))
         self._wake.set()
+        time.sleep(HANDOVER_S)  # or the executor keeps the interpreter for another millisecond
 
     def _stop(self) -> None:
         self._stopping.set()
@@ -84,40 +101,59 @@ class Detecting:
 
     def _detect(self) -> None:
         settings = self._settings
-        detector = Detector(settings.model, settings.backend, settings.threshold, settings.threads)
+        detector = OverlappingDetector(
+            settings.model, settings.backend, settings.threshold, settings.threads
+        )
         self._node.get_logger().info(f"{settings.model} runs on {detector.backend}")
         self._detector = detector
         while not self._stopping.is_set() and self._wake.wait():
+            detector.wait_for_lane()
             self._wake.clear()
             while self._too_soon() and not self._stopping.wait(RATE_POLL_S):
                 pass
             if self._newest and not self._stopping.is_set():
                 detector.threshold = self._node.settings.threshold
                 self._handle(detector, *self._newest.pop())
+        detector.close()
 
     def _too_soon(self) -> bool:
         rate_hz = self._node.settings.max_rate
         return rate_hz > 0 and time.monotonic() - self._started < 1 / rate_hz
 
-    def _handle(self, detector: Detector, arrived: float, message: Any) -> None:
-        self._started = time.monotonic()
-        try:
+    def _handle(self, detector: OverlappingDetector, arrived: float, message: Any) -> None:
+        self._started = started = time.monotonic()
+        behind = detector.busy or arrived < self._finished
+        with self._failures_noted():
             rgb, size = to_reduced_rgb(message, least := detector.weights.card.config.size)
-            small = resize(rgb, least)
-            thumbnail = cv2.resize(small, (32, 24), interpolation=cv2.INTER_AREA)
-            if thumbnail.std((0, 1)).max() < LEAST_CONTRAST:
+            if _is_blank(small := resize(rgb, least)):
                 raise GlassError("the picture is blank: is the lens covered, or the light off?")
-            found = detector(small, stamp_seconds(message), size)
+            found = detector.submit(small, stamp_seconds(message), size, overlap=behind)
+            found.add_done_callback(partial(self._publish, message, rgb, arrived, started))
+
+    @contextmanager
+    def _failures_noted(self) -> Iterator[None]:
+        try:
+            yield
         except GlassError as error:
             self._problem = str(error)
             self._figures["unusable"] += 1
-            return
-        self._mask.publish(image_message(message.header, found.mask))
-        self._problem = None
-        self._figures["masks"] += 1
-        self._figures["frame_ms"] = round(1000 * (time.monotonic() - self._started), 1)
-        self._figures["latency_ms"] = round(1000 * (time.monotonic() - arrived), 1)
-        self._rate.tick()
+        except Exception as error:  # a future would swallow it
+            self._node.failure = error
+
+    def _publish(
+        self, message: Any, rgb: Picture, arrived: float, started: float, result: Future[Detection]
+    ) -> None:
+        with self._failures_noted():
+            found = result.result()
+            self._mask.publish(image_message(message.header, found.mask))
+            self._problem, self._finished = None, time.monotonic()
+            self._figures["masks"] += 1
+            self._figures["frame_ms"] = round(1000 * (self._finished - started), 1)
+            self._figures["latency_ms"] = round(1000 * (self._finished - arrived), 1)
+            self._rate.tick()
+            self._publish_extras(message, rgb, found)
+
+    def _publish_extras(self, message: Any, rgb: Picture, found: Detection) -> None:
         if self._confidence.get_subscription_count():
             confidence = np.asarray(cv2.convertScaleAbs(found.confidence, alpha=255), np.uint8)
             self._confidence.publish(image_message(message.header, confidence))

@@ -14,6 +14,7 @@ from glass_detector.overlay import draw_overlay
 from glass_detector.settings import ModelSettings
 from glassnet import GlassError
 from glassnet.pictures import Image, write_picture
+from glassnet.runtime.detector import Detection
 
 WRITERS = 2  # threads; at 4K, drawing and saving a frame costs as much as detecting in it
 
@@ -49,8 +50,8 @@ def run(args: Namespace) -> None:
                     f"{mask_path if mask_path.exists() else overlay_path} is not from an earlier "
                     "run, and would be overwritten: choose another --out"
                 )
-            mask = detector(frame.rgb, frame.stamp_s).mask
-            writing.append(writers.submit(_write, frame.rgb, mask, mask_path, overlay_path))
+            found = detector.submit(frame.rgb, frame.stamp_s)
+            writing.append(writers.submit(_write, frame.rgb, found, mask_path, overlay_path))
             if len(writing) > WRITERS:
                 writing.popleft().result()
     for write in writing:
@@ -58,6 +59,7 @@ def run(args: Namespace) -> None:
     print(f"masks are in {masks}, and overlays in {overlays}")
 
 
-def _write(rgb: Image, mask: Image, mask_path: Path, overlay_path: Path) -> None:
+def _write(rgb: Image, found: Future[Detection], mask_path: Path, overlay_path: Path) -> None:
+    mask = found.result().mask
     write_picture(overlay_path, draw_overlay(rgb, mask))
     write_picture(mask_path, mask)

@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from glass_detector.settings import ModelSettings
-from glassnet import Detector, GlassError
+from glassnet import GlassError
 from glassnet.config import Record, validated
+from glassnet.runtime.overlap import OverlappingDetector
 
 
 def add_options(parser: ArgumentParser, settings: type[Record]) -> None:
@@ -16,8 +17,8 @@ def add_options(parser: ArgumentParser, settings: type[Record]) -> None:
         )
 
 
-def open_detector(args: Namespace) -> Detector:
-    return Detector(**validated(ModelSettings, vars(args)).model_dump())
+def open_detector(args: Namespace) -> OverlappingDetector:
+    return OverlappingDetector(**validated(ModelSettings, vars(args)).model_dump())
 
 
 def refuse_to_replace(out: Path) -> None:
