@@ -165,6 +165,16 @@ def test_only_the_last_blocks_are_tuned_and_their_start_is_blended_back(data, tm
     torch.testing.assert_close(moves[1], moves[0] / 2, atol=1e-7, rtol=0.01)
 
 
+def test_only_the_last_blocks_adapters_are_tuned_and_all_are_stored(data, tmp_path):
+    brief = SMALL.encoder.model_copy(update={"size": (112, 84), "taps": (1,)})
+    learner = Learner(SMALL.model_copy(update={"size": (128, 96), "encoder": brief}), 0, tmp_path)
+    recipe = Recipe(encoder_steps=2, encoder_blocks=1, batch=2, loaders=1)
+    Trainer(learner, recipe, data).train_encoder()
+    learner.save(tmp_path / "tuned", "", {})
+    stored = Weights.open(tmp_path / "tuned").tensors
+    assert [stored[f"encoder.frozen.blocks.{i}.mlp.fc1.up"].any() for i in (0, 1)] == [False, True]
+
+
 def test_rounded_products_err_as_the_cpu_engine_does_and_pass_gradients(frames):
     encoder = SMALL.encoder.model_copy(update={"size": (112, 84), "taps": (0,)})
     network = build_network(SMALL.model_copy(update={"size": (128, 96), "encoder": encoder}), True)

@@ -66,17 +66,19 @@ class Learner:
 
     @contextmanager
     def thawed(self, last: int) -> Iterator[None]:
-        """Frees a bundled ViT's `last` blocks, or all for 0. Any other has only its adapters.
+        """Tunes a ViT's `last` blocks, or all for 0: whole if it is bundled, else their adapters.
 
         The patch embedding stays, as two small steps on it scramble every feature.
         """
         encoder = self.network.encoder
-        blocks = nn.Module()
-        if isinstance(encoder, ViTPyramid) and self.network.config.bundles_encoder:
-            blocks = encoder.frozen.blocks[-last:]
-        blocks.requires_grad_(True)
+        blocks = encoder.frozen.blocks if isinstance(encoder, ViTPyramid) else nn.Sequential()
+        before = {value: value.requires_grad for value in blocks.parameters()}
+        blocks[:-last].requires_grad_(False)
+        if self.network.config.bundles_encoder:
+            blocks[-last:].requires_grad_(True)
         yield
-        blocks.requires_grad_(False)
+        for value, trained in before.items():
+            value.requires_grad_(trained)
 
     @contextmanager
     def encoder_kept(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ class Recipe(Record):
     head_steps: int = Field(0, ge=0, description="steps of only what follows the encoder's neck")
     coarse_steps: int = Field(3600, ge=0, description="steps of the coarse mask on single frames")
     encoder_steps: int = Field(0, ge=0, description="more steps, which tune the encoder too")
-    encoder_blocks: int = Field(0, ge=0, description="last blocks of a bundled one; 0 tunes all")
+    encoder_blocks: int = Field(0, ge=0, description="tune only its last blocks; 0 tunes all")
     kept_percent: int = Field(0, ge=0, lt=100, description="of both stages' start, blended back")
     triplet_steps: int = Field(300, ge=1, description="steps of the whole network on triplets")
     photo_views: int = Field(3, ge=1, description="augmented copies of each photo")
