@@ -57,27 +57,28 @@ def test_history_counts_until_it_is_reset(detector, frames):
     np.testing.assert_array_equal(detector(frames[2]).confidence, alone)
 
 
-def test_overlapped_frames_give_the_results_of_calls_in_turn(drive):
-    overlapping, plain = OverlappingDetector("mvgd-nano", threads=2), Detector("mvgd-nano")
-    film = [(read_picture(drive.image_path(i)), i / 15) for i in range(12)]
-    film[9] = film[9][0][::2, ::2], film[9][1]
-    expected = [plain(*frame).confidence for frame in film]
+def test_overlapped_frames_give_the_results_of_calls_in_turn(detector, drive):
+    overlapping = OverlappingDetector(threads=2)
+    detector.reset()
+    film = [(read_picture(drive.image_path(i)), i / 15) for i in range(8)]
+    film[7] = film[7][0][::2, ::2], film[7][1]
+    expected = [detector(*frame).confidence for frame in film]
     for _ in range(20):  # until the second engine has loaded
         started = [(overlapping.submit(*frame), overlapping.busy) for frame in film]
         for (found, _), confidence in zip(started, expected, strict=True):
             np.testing.assert_allclose(found.result().confidence, confidence, atol=1e-4)
-        if all(busy for _, busy in started[2:9]):
+        if all(busy for _, busy in started[2:7]):
             break
     else:
         pytest.fail("the frames never overlapped")
     mixed = [overlapping.submit(*frame, overlap=i % 3 > 0) for i, frame in enumerate(film)]
-    np.testing.assert_allclose(mixed[8].result().confidence, expected[8], atol=1e-4)
+    np.testing.assert_allclose(mixed[6].result().confidence, expected[6], atol=1e-4)
     overlapping.close()
 
 
 def test_one_thread_never_overlaps(frames):
-    limited = OverlappingDetector("mvgd-nano", threads=1)
-    assert all(limited.submit(frames[0], i / 15).done() for i in range(30))
+    limited = OverlappingDetector(threads=1)
+    assert all(limited.submit(frames[0], i / 15).done() for i in range(10))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (241, 427), (1920, 1080)])

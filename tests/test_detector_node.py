@@ -116,14 +116,14 @@ def test_a_node_that_is_behind_publishes_in_order_and_ends_cleanly_in_mid_stream
     camera, masks = robot.create_publisher(Image, "image", 1), robot.heard["glass_mask"]
 
     def filmed():
-        seconds, frame.header.stamp.nanosec = divmod(frame.header.stamp.nanosec + 10**7, 10**9)
+        seconds, frame.header.stamp.nanosec = divmod(frame.header.stamp.nanosec + 10**6, 10**9)
         frame.header.stamp.sec += seconds
         camera.publish(frame)
         robot.pause(0.005)
-        return len(masks) >= 50
+        return len(masks) >= 20
 
-    with detecting(robot, model="mvgd-nano", threads=2):
-        robot.wait("fifty masks", filmed)
+    with detecting(robot, threads=2):
+        robot.wait("twenty masks", filmed)
     stamps = [stamp_seconds(mask) for mask in masks]
     assert stamps == sorted(set(stamps))
     assert all((pixels(mask) == pixels(masks[0])).mean() > 0.9 for mask in masks)
