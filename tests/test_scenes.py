@@ -24,6 +24,11 @@ def test_a_seed_fixes_its_scene():
     assert buildings.build(5, Assets()) != buildings.build(6, Assets())
 
 
+def test_a_drives_stills_include_its_last_frame():
+    scene = buildings.build(1, Assets(), drive_frames=8)
+    assert scene.stills(3).shots == [[scene.shots[0][index]] for index in (7, 4, 1)]
+
+
 @pytest.mark.parametrize("seed", range(1, 20, 2))
 def test_a_drive_ends_facing_an_open_door_between_floor_length_panes(seed):
     scene = buildings.build(seed, Assets(), drive_frames=5)

@@ -31,6 +31,11 @@ class Scene:
     layout: Layout
     shots: list[list[shots.View]]
 
+    def stills(self, every: int) -> "Scene":
+        """Some frames, each as a shot. They count back from the last, which is the nearest."""
+        stills = [[view] for views in self.shots for view in views[::-every]]
+        return Scene(self.kind, self.layout, stills)
+
 
 def ceiling(site: Site, rng: Palette, x: Span, y: Span, height: float, brightness: float) -> None:
     """A ceiling with its light fittings, and the lamp that lights the room below."""

@@ -21,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--held-out", action="store_true", help="use seeds and assets that training never sees")
     add("--kinds", nargs="+", choices=buildings.KINDS, default=buildings.CURTAIN_WALLED)
     add("--drive", type=int, default=0, metavar="FRAMES", help="film one drive in each scene")
+    add("--every", type=int, default=0, metavar="N", help="trace only every Nth frame, as a still")
     add("--size", type=int, nargs=2, default=(336, 252), metavar=("W", "H"), help="in pixels")
     add("--samples", type=int, default=2, help="paths per pixel")
     add("--threads", type=int, default=0, help="0 uses every core")
@@ -41,5 +42,6 @@ def run(args: Namespace) -> None:
         folder = args.out / f"{'drive' if args.drive else 'scene'}-{seed:06}"
         if not folder.exists():
             scene = buildings.build(seed, assets, args.drive, args.kinds)
+            scene = scene.stills(args.every) if args.every else scene
             views = [view for shot in scene.shots for view in shot]
             store.save_scene(folder, scene, renderer.render(scene.layout, views), seed)
