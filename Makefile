@@ -24,7 +24,7 @@ demo: .venv/run-$(ROS)
 # ROS ships pytest plugins that do not load in a current pytest.
 test: lint
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OMP_NUM_THREADS=1 \
-		$(BIN)/python -m pytest -p xdist -n 2 --dist loadfile
+		$(BIN)/python -m pytest -p xdist -n 2 --dist worksteal
 
 lint: .venv/test-$(ROS)
 	$(BIN)/python -m ruff check .

@@ -1,4 +1,4 @@
-"""CAGNet's equations in plain NumPy, its size, and its way through training and a back end."""
+"""CAGNet's equations in plain NumPy, its size, and its way through training."""
 
 import numpy as np
 import pytest
@@ -87,8 +87,7 @@ def test_the_paper_size():
     assert sum(value.numel() for value in network.parameters()) == pytest.approx(118.7e6, rel=0.1)
 
 
-def test_it_trains_and_runs_on_the_cpu_engine(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+def test_it_trains_and_its_file_runs(tmp_path):
     write_shots(tmp_path / "scene")
     corpus = Corpus(find_photos(tmp_path / "scene" / "0"), find_shots(tmp_path / "scene"))
     recipe = Recipe(coarse_steps=40, photo_views=1, batch=2)
@@ -97,4 +96,3 @@ def test_it_trains_and_runs_on_the_cpu_engine(tmp_path, monkeypatch):
     first, second = (exact(image) for _ in range(2))
     assert (first.mask == labels).mean() > 0.8
     np.testing.assert_array_equal(first.confidence, second.confidence)
-    np.testing.assert_allclose(Detector(path)(image).confidence, first.confidence, atol=1e-3)

@@ -13,6 +13,9 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 from safetensors.numpy import save_file
 
+from conftest import TOY
+from glass_detector import timing
+from glass_detector.cli.__main__ import main
 from glassnet import Detector
 from glassnet.pictures import read_picture, write_picture
 from glassnet.training.photos import find_photos
@@ -161,9 +164,10 @@ def test_evaluate_records_its_scores(frames, tmp_path):
     assert read_picture(tmp_path / "w.png").shape == (240, 1280, 3)
 
 
-def test_bench_reports_every_row(tmp_path):
-    options = "--model", "mvgd-small", "--backend", "onnxruntime", "--rounds", 1
-    assert cli("bench", *options, "--json", tmp_path / "times.json").returncode == 0
+def test_bench_reports_every_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(timing, "MVGD_PAPER", TOY)  # the real one takes a minute on one core
+    options = "--model", "mvgd-small", "--backend", "onnxruntime", "--rounds", "1", "--threads", "1"
+    main(["bench", *options, "--json", str(tmp_path / "times.json")])
     rows = json.loads((tmp_path / "times.json").read_text())["rows"]
     *_, ours, _, swin, paper = rows.values()
     assert "mvgd-paper" in list(rows)[-1]
@@ -188,7 +192,8 @@ def test_drafted_polygons_and_a_glass_free_drive_tune_a_model(frames, tmp_path):
     assert cli("draft", tmp_path / "bag", *options).returncode == 0
     assert [photo.read()[1].any() for photo in find_photos(labelled)] == [True, True]
     assert_refused(cli("tune", labelled, "--out", tmp_path / "a"), "at least 5 frames")
-    done = cli("tune", "--no-glass", *[tmp_path / "bag"] * 2, "--steps", 8, "--out", tmp_path / "a")
+    brief = "--model", "mvgd-nano", "--backend", "torch", "--steps", 8, "--out", tmp_path / "a"
+    done = cli("tune", "--no-glass", *[tmp_path / "bag"] * 2, *brief)
     report = json.loads(done.stdout)
     assert (report["tuned_on"], report["held_out"]) == (5, 1)
     assert report["after"]["glass_free_marked"] < report["before"]["glass_free_marked"]

@@ -60,9 +60,9 @@ def test_training_learns_and_its_file_runs(trained, data):
 
 
 def test_a_killed_run_resumes_to_the_same_weights(trained, data, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     loss, steps = stages.triplet_loss, iter(range(5))
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
         patch.setattr(stages, "triplet_loss", lambda *args: (next(steps), loss(*args))[1])
         trainer(data, tmp_path).run(tmp_path / "toy.safetensors", "CC0-1.0")
     assert torch.load(tmp_path / "triplet.pt")["done"] == 5
