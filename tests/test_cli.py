@@ -198,3 +198,11 @@ def test_drafted_polygons_and_a_glass_free_drive_tune_a_model(frames, tmp_path):
     assert (report["tuned_on"], report["held_out"]) == (5, 1)
     assert report["after"]["glass_free_marked"] < report["before"]["glass_free_marked"]
     assert_refused(cli("tune", labelled, "--out", tmp_path / "a"), "exists")
+
+
+@pytest.mark.parametrize(
+    ("option", "part"), [("--flow-steps", "RAFT"), ("--triplet-steps", "the motion modules")]
+)
+def test_train_leaves_no_part_untrained(option, part, tmp_path):
+    done = cli("train", option, 0, "--work", tmp_path, "--out", tmp_path / "out")
+    assert_refused(done, f"{part} would stay untrained")

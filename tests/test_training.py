@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +15,7 @@ from glassnet.training import loop, stages
 from glassnet.training.clips import Clip, as_batch, read_clips
 from glassnet.training.drafts import considered, draft_labels, least_sure
 from glassnet.training.evaluation import Evaluation
-from glassnet.training.features import FrozenFeatures
+from glassnet.training.features import FrozenFeatures, blocks_in_int8
 from glassnet.training.learner import Learner
 from glassnet.training.muon import Muon
 from glassnet.training.photos import find_photos
@@ -186,6 +187,19 @@ def test_rounded_products_err_as_the_cpu_engine_does_and_pass_gradients(frames):
     assert (imitated - real).std() < 0.5 * (exact - real).std()
     imitated.square().sum().backward()
     assert network.encoder.frozen.blocks[0].attn.qkv.up.grad.any()
+
+
+def test_blocks_in_int8_give_the_cpu_engines_features_until_the_block_ends(frames):
+    encoder = SMALL.encoder.model_copy(update={"size": (112, 84), "taps": (0,)})
+    network = build_network(SMALL.model_copy(update={"size": (128, 96), "encoder": encoder}), True)
+    images = [resize(frame, (128, 96)) for frame in (frames[0], frames[1] // 4)]
+    features = partial(network.encoder.frozen_features, as_batch(images))
+    exact = features()
+    with blocks_in_int8(network, None):
+        rounded = features()
+    real = torch.cat(list(map(FrozenFeatures(network), images))).movedim(3, 1)
+    assert (rounded - real).std() < 0.2 * (exact - real).std()
+    assert torch.equal(features(), exact)
 
 
 def test_a_cached_view_comes_back_and_mirrors_whole(tmp_path):

@@ -12,7 +12,7 @@ class Recipe(Record):
     encoder_steps: int = Field(0, ge=0, description="more steps, which tune the encoder too")
     encoder_blocks: int = Field(0, ge=0, description="tune only its last blocks; 0 tunes all")
     kept_percent: int = Field(0, ge=0, lt=100, description="of both stages' start, blended back")
-    triplet_steps: int = Field(300, ge=1, description="steps of the whole network on triplets")
+    triplet_steps: int = Field(300, ge=0, description="steps of the whole network on triplets")
     photo_views: int = Field(3, ge=1, description="augmented copies of each photo")
     render_views: int = Field(1, ge=1, description="augmented copies of each rendered frame")
     triplets: int = Field(300, ge=1, description="the most rendered triplets to cache")

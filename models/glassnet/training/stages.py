@@ -16,6 +16,7 @@ from torch import Tensor
 from glassnet.networks.mvgd import MVGDNet
 from glassnet.networks.raft import Raft
 from glassnet.training.batches import flow_loss, still_loss, triplet_loss
+from glassnet.training.features import blocks_in_int8
 from glassnet.training.flow_pairs import FlowPairs
 from glassnet.training.learner import Learner
 from glassnet.training.loop import Method
@@ -59,7 +60,7 @@ class Trainer:
             self.train_coarse()
         if recipe.encoder_steps:
             self.train_encoder()
-        if isinstance(network, MVGDNet):
+        if isinstance(network, MVGDNet) and recipe.triplet_steps:
             self.train_triplets(network)
         frames = sum(len(shot.views) for shot in self.corpus.shots)
         data = {"photos": len(set(self.corpus.photos)), "rendered_frames": frames}
@@ -72,11 +73,11 @@ class Trainer:
 
     def train_head(self) -> None:
         with self.learner.encoder_kept():
-            self._train_stills("head", FOR_MASKS, self.recipe.head_steps, tunes_encoder=False)
+            self._train_stills("head", FOR_MASKS, self.recipe.head_steps)
 
     def train_coarse(self) -> None:
         with self.learner.partly_undone(self.recipe.kept_percent / 100):
-            self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps, tunes_encoder=False)
+            self._train_stills("coarse", FOR_MASKS, self.recipe.coarse_steps)
 
     def train_encoder(self) -> None:
         learner, recipe = self.learner, self.recipe
@@ -84,8 +85,10 @@ class Trainer:
         with (
             learner.thawed(recipe.encoder_blocks),
             learner.partly_undone(recipe.kept_percent / 100),
+            blocks_in_int8(learner.network, -recipe.encoder_blocks) as is_rounded,
         ):
-            self._train_stills("encoder", method, recipe.encoder_steps, tunes_encoder=True)
+            imitated = 0.0 if is_rounded else ROUNDED_SHARE
+            self._train_stills("encoder", method, recipe.encoder_steps, imitated)
 
     def train_triplets(self, network: MVGDNet) -> None:
         triplets = list(render_views(self.corpus.shots, 3, 1))
@@ -101,8 +104,9 @@ class Trainer:
 
         self.learner.stage("triplet", network, loss, FOR_MASKS, self.recipe.triplet_steps)
 
-    def _train_stills(self, stage: str, method: Method, steps: int, tunes_encoder: bool) -> None:
-        learner = self.learner
+    def _train_stills(self, stage: str, method: Method, steps: int, rounded: float = 0.0) -> None:
+        """The share `rounded` of the steps imitates the CPU engine."""
+        learner, tunes_encoder = self.learner, stage == "encoder"
         frames = list(render_views(self.corpus.shots, 1, self.recipe.render_views))
         share = PHOTO_SHARE if tunes_encoder else COARSE_PHOTO_SHARE
         supply = self._supply(frames, 2 * self.recipe.batch, share)
@@ -110,7 +114,7 @@ class Trainer:
         def loss(rng: Generator) -> Tensor:
             batch = supply(rng)
             frozen = None if tunes_encoder else learner.with_features(batch).frozen
-            rounds = tunes_encoder and rng.random() < ROUNDED_SHARE
+            rounds = rounded and rng.random() < rounded
             with rounded_products(learner.network) if rounds else nullcontext():
                 return still_loss(learner.network, batch.images, frozen, batch.labels)
 

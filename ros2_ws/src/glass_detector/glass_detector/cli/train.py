@@ -76,5 +76,7 @@ def _config(args: Namespace, start: Weights | None, trains_flow: bool) -> Config
             "RAFT would stay untrained: give --start-from with a model of this kind, "
             "or --torchvision-raft for mvgd-paper"
         )
+    if not (args.triplet_steps or fits or args.data_set):
+        raise GlassError("the motion modules would stay untrained: give --triplet-steps")
     ablations = {"uses_flow": not args.without_flow, "masks_flow": not args.unmasked_flow}
     return config.model_copy(update=ablations)
