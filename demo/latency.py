@@ -51,7 +51,8 @@ def time_drive(
         start = time.time()
         camera.publish(message)
         sent = time.time()
-        robot.wait("a mask", lambda: arrivals)
+        # Each poll would stall the node's threads, and be counted as the node's own time.
+        robot.wait("a mask", lambda: arrivals, poll_s=1.0)
         masked = time.time()
         robot.wait("points", lambda at=header.stamp: clouds and clouds[-1].header.stamp == at)  # type: ignore[misc]
         mapped = time.time()

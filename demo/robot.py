@@ -105,18 +105,25 @@ class Robot(Node):
             kind, topic, lambda message: self.heard[topic].append(message), qos
         )
 
-    def wait(self, what: str, done: Callable[[], object], timeout_s: float = 120) -> None:
+    def wait(
+        self, what: str, done: Callable[[], object], timeout_s: float = 120, poll_s: float = 0.02
+    ) -> None:
+        """`done` is asked after each message, and every `poll_s`."""
         deadline = time.monotonic() + timeout_s
         while not done():
-            if any(process.poll() is not None for process in self.processes):
-                raise GlassError(f"a node ended before {what}")
             if time.monotonic() > deadline:
                 raise GlassError(f"{timeout_s} s passed without {what}")
-            self._spinner.spin_once(timeout_sec=0.02)
+            self._spin(what, poll_s)
 
     def pause(self, seconds: float) -> None:
         end = time.monotonic() + seconds
-        self.wait("a pause", lambda: time.monotonic() > end)
+        while (left_s := end - time.monotonic()) > 0:
+            self._spin("a pause", left_s)
+
+    def _spin(self, what: str, most_s: float) -> None:
+        if any(process.poll() is not None for process in self.processes):
+            raise GlassError(f"a node ended before {what}")
+        self._spinner.spin_once(timeout_sec=most_s)
 
     def publish_calibration(self, view: View, width: int, height: int) -> None:
         info = CameraInfo(header=header_of(view), width=width, height=height)
