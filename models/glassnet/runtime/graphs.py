@@ -6,6 +6,7 @@ from pathlib import Path
 import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
+from onnxscript import optimizer
 from torch import Tensor, nn
 
 from glassnet.runtime.fusions import fused
@@ -30,9 +31,14 @@ def to_onnx(
         output_names=outputs,
         opset_version=opset,
         dynamo=True,
+        optimize=False,
         verbose=False,
     )
     assert program is not None
+    # The default optimiser's pattern rules take quadratic time, and each engine has its own.
+    optimizer.inline(program.model)
+    optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    optimizer.optimize(program.model, num_iterations=0)
     return program.model_proto
 
 
